@@ -1,0 +1,1 @@
+"""Experience memory for frozen multimodal agents."""

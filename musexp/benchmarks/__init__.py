@@ -1,0 +1,1 @@
+"""One loader for each benchmark, and the splits."""

@@ -1,0 +1,32 @@
+"""What every benchmark declares and does."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+from pydantic import Field, PositiveInt
+
+from musexp.core.problem import Problem
+from musexp.core.settings import INCIDENTAL, Part
+
+
+class Benchmark(Part):
+    name: str
+    path: Annotated[Path | None, INCIDENTAL] = None
+    """A local copy to read."""
+    limit: PositiveInt | None = None
+    """How many problems to sample after the split, from its sides in proportion."""
+    train_fraction: float = Field(0.5, ge=0, lt=1)
+    """The share for training that papers use on this benchmark, and so the split's default."""
+
+    training_terms: ClassVar[str] = ""
+    """What the authors' terms say against learning from it."""
+
+    @abstractmethod
+    def load(self, cache: Path) -> list[Problem]:
+        """Every problem, with its pictures still encoded. `cache` is a folder for converted tables."""
+
+    def averages(self, accuracies: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+        """The authors' own averages beside plain accuracy, from the accuracy of each facet's categories."""
+        return {}

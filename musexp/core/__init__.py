@@ -1,0 +1,1 @@
+"""Plain data and the small helpers that every layer uses."""

@@ -1,0 +1,104 @@
+"""Requests to a model and its replies, in no provider's spelling."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import JsonValue
+
+from musexp.core.picture import Picture
+from musexp.core.record import Record
+
+Content = str | Picture
+JsonSchema = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: JsonSchema
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: str
+    """JSON text as the model wrote it, which may be malformed."""
+    extra: dict[str, JsonValue] = {}
+    """What the provider needs to see again with this call, such as Gemini's thought signature."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: tuple[Content, ...]
+    """Only a user's message may hold pictures."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for part in self.content if isinstance(part, str))
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [part for part in self.content if isinstance(part, Picture)]
+
+
+def system(text: str) -> Message:
+    return Message("system", (text,))
+
+
+def user(*content: Content) -> Message:
+    return Message("user", tuple(part for part in content if part))
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    tool_choice: str = "auto"
+    """`auto`, `none`, `required`, or the name of the tool that must be called."""
+    schema: JsonSchema | None = None
+    """The reply must be JSON of this form."""
+    pattern: str | None = None
+    """A regular expression for the reply. Only local backbones enforce it, so callers still check."""
+    prefill: str = ""
+    """How the reply starts. The reply's text is what follows it."""
+    temperature: float | None = None
+    max_tokens: int | None = None
+    """This and `temperature` default to the backbone's own."""
+    sample: int = 0
+    """Tells apart independent draws of one request."""
+    attempt: int = 0
+    """Counts earlier replies to this request that were malformed."""
+    stream: str | None = None
+    """Requests with the same stream and sample share their decoding seed. By default none do."""
+
+    def canonical(self) -> dict[str, Any]:
+        """The request as JSON, with each picture's digest. Stored calls are found by it, so its form is fixed."""
+        messages = [
+            {
+                "role": message.role,
+                "content": [part if isinstance(part, str) else {"picture": part.digest} for part in message.content],
+                "tool_calls": [[call.id, call.name, call.arguments, call.extra] for call in message.tool_calls],
+                "tool_call_id": message.tool_call_id,
+            }
+            for message in self.messages
+        ]
+        fields = {**vars(self), "messages": messages, "tools": [vars(tool) for tool in self.tools]}
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+class Reply(Record):
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+    finish: Literal["stop", "length", "overflow", "refused"] = "stop"
+    """`length`: the reply ran out of tokens. `overflow`: the request did not fit the context."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish in ("length", "overflow")

@@ -1,0 +1,93 @@
+"""What happened while an agent worked on a problem, and how it was judged."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pydantic import Field
+
+from musexp.core.advice import Advice, Search
+from musexp.core.picture import Picture
+from musexp.core.problem import Problem, Query
+from musexp.core.record import Record
+
+Outcome = Literal["correct", "wrong", "unparsed", "truncated", "errored"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+
+class Step(Record):
+    """One decision: a tool call or, where `tool` is None, an answer."""
+
+    searches: tuple[Search, ...] = ()
+    """The retrieval made before deciding."""
+    thought: str = ""
+    """The reply's text, which for an answer is the answer."""
+    tool: str | None = None
+    arguments: str = ""
+    observation: str = ""
+    pictures: tuple[str, ...] = ()
+    """Digests of the pictures that the tool made."""
+
+    @property
+    def action(self) -> str:
+        """The tool call with its result, without the thought."""
+        return f"{self.tool}({self.arguments}) -> {self.observation}"
+
+
+class Episode(Record):
+    steps: tuple[Step, ...] = ()
+    answer: str = ""
+    """The reply to be scored."""
+    finish: Literal["stop", "length", "overflow", "refused", "out_of_steps"] = "stop"
+    others: tuple["Episode", ...] = ()
+    """Further tries that stand behind this one: the other votes, or earlier failed attempts."""
+    pictures: tuple[Picture, ...] = Field(default=(), exclude=True)
+    """The pictures that the steps name."""
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish in ("length", "overflow", "out_of_steps")
+
+    @property
+    def advice(self) -> list[Advice]:
+        return [advice for step in self.steps for search in step.searches for advice in search.advice]
+
+    @property
+    def transcript(self) -> str:
+        """The steps as numbered text for a reasoner, without the advice."""
+        lines = [
+            "\n".join(filter(None, [f"Step {number}:", step.thought, step.action if step.tool else ""]))
+            for number, step in enumerate(self.steps, 1)
+        ]
+        return "\n\n".join([*lines, *(["(Stopped before a final answer.)"] if self.truncated else [])])
+
+
+@dataclass(frozen=True)
+class State:
+    """What an agent knows when it decides: the query and the steps so far."""
+
+    query: Query
+    steps: tuple[Step, ...] = ()
+
+
+class Verdict(Record):
+    outcome: Outcome
+    extracted: str | None = None
+    stage: Literal["match", "symbolic", "judge"] | None = None
+    """The stage of the cascade that decided; None where there was no answer to judge."""
+
+    @property
+    def correct(self) -> bool:
+        return self.outcome == "correct"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A graded episode."""
+
+    problem: Problem
+    episode: Episode
+    verdict: Verdict
+
+    @property
+    def correct(self) -> bool:
+        return self.verdict.correct

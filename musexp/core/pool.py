@@ -1,0 +1,28 @@
+"""Things that are slow to make, kept for all the jobs of one process."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from musexp.core.hashing import fingerprint
+
+T = TypeVar("T")
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._items: dict[str, Any] = {}
+
+    def get(self, key: object, make: Callable[[], T]) -> T:
+        """The item for a JSON-like key. `make` must be quick: a model loads its weights on first use."""
+        name = fingerprint(key)
+        if name not in self._items:
+            self._items[name] = make()
+        return self._items[name]
+
+    async def aclose(self) -> None:
+        """Calls `aclose` on every item that has it."""
+        while self._items:
+            _, item = self._items.popitem()
+            if inspect.iscoroutinefunction(getattr(item, "aclose", None)):
+                await item.aclose()

@@ -1,0 +1,67 @@
+"""Typed settings, and the parts that a config names by `_target_`."""
+
+import pkgutil
+from collections.abc import Mapping
+from typing import Any, Final, Self
+
+from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, model_validator
+
+from musexp.core.prompts import Prompts
+
+INCIDENTAL: Final = "incidental"
+"""Marks a field that cannot change a result, as in `Annotated[str, INCIDENTAL]`. No hash includes it."""
+
+
+class Settings(BaseModel):
+    """Immutable, and refuses keys that it does not know."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, arbitrary_types_allowed=True
+    )
+
+    def identity(self) -> dict[str, Any]:
+        """All that can change a result, ready to hash.
+
+        Fields set to None are left out, so a new optional setting keeps stored work valid.
+        """
+        return {
+            name: _identify(value)
+            for name, field in type(self).model_fields.items()
+            if INCIDENTAL not in field.metadata and (value := getattr(self, name)) is not None
+        }
+
+
+class Part(Settings):
+    """Settings with behaviour. Where a config gives `_target_`, that subclass is the one built.
+
+    A part's module imports heavy libraries only inside the methods that use them, because
+    checking a config imports every part in it.
+    """
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _build_target(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(data, Mapping) or "_target_" not in data:
+            return handler(data)
+        settings = dict(data)
+        name = settings.pop("_target_")
+        try:
+            target = pkgutil.resolve_name(name)
+        except (ImportError, AttributeError) as error:
+            raise ValueError(f"cannot import _target_ {name}: {error}") from error
+        if not (isinstance(target, type) and issubclass(target, cls)):
+            raise ValueError(f"_target_ {name} is not a subclass of {cls.__module__}.{cls.__name__}")
+        return target.model_validate(settings)
+
+
+def _identify(value: Any) -> Any:
+    match value:
+        case Settings():
+            return value.identity()
+        case Prompts():
+            return value.digest
+        case Mapping():
+            return {key: _identify(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_identify(item) for item in value]
+    return value

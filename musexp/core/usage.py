@@ -1,0 +1,17 @@
+"""What calls cost."""
+
+from musexp.core.record import Record
+
+
+class Usage(Record):
+    """The distinct calls of one role in one phase. Tokens and dollars include the calls replayed from the store."""
+
+    phase: str
+    role: str
+    model: str
+    made: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = None
+    """None where the backbone declares no price."""

@@ -1,0 +1,1 @@
+"""The memory methods, their banks and the index."""

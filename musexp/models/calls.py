@@ -1,0 +1,165 @@
+"""Every model call passes through here, to be stored, limited and counted."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from musexp.core.chat import Message, Reply, Request
+from musexp.core.concurrency import SingleFlight
+from musexp.core.errors import MalformedReply, SweepStopped
+from musexp.core.hashing import derive_seed, fingerprint
+from musexp.core.usage import Usage
+from musexp.models.backbone import Backbone, Client, Price
+from musexp.store.shelf import Shelf
+
+ATTEMPTS = 3
+"""How often a model is asked for a reply of the right form."""
+
+# These settings shape requests, and reach a call's key through the request.
+_APPLIED_BY_CALLERS = {"temperature", "max_tokens", "boxes", "max_images", "context_tokens"}
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+
+
+class Form(BaseModel):
+    """A reply's structure. Give no field a default, and put every constraint in the types.
+
+    Providers then accept the schema as strict, and any reply that fits it can be used.
+    """
+
+    model_config = ConfigDict(
+        frozen=True,
+        str_strip_whitespace=True,
+        defer_build=True,
+        json_schema_extra={"additionalProperties": False},
+    )
+
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Form)
+
+
+class Budget(Protocol):
+    def check(self) -> None:
+        """Raises `SweepStopped` if no further call may start."""
+
+    def charge(self, usd: float) -> None:
+        """Counts one finished call."""
+
+
+class Switchboard:
+    """What the models of one run share: the stored calls, the slots for new ones and the budget."""
+
+    def __init__(self, calls: Shelf, concurrency: int, budget: Budget | None = None) -> None:
+        self._calls, self._budget = calls, budget
+        self._slots = asyncio.Semaphore(concurrency)
+        self._flights: SingleFlight[Reply] = SingleFlight()
+        self._stopped: SweepStopped | None = None
+
+    async def reply(self, key: str, make: Callable[[], Awaitable[Reply]], price: Price | None) -> Reply:
+        async def find_or_make() -> Reply:
+            stored = await asyncio.to_thread(self._calls.get, key)
+            return Reply.model_validate_json(stored or await self._make(key, make, price))
+
+        return await self._flights.run(key, find_or_make)
+
+    async def _make(self, key: str, make: Callable[[], Awaitable[Reply]], price: Price | None) -> bytes:
+        # The slot is held until the reply is stored, so a kill loses at most `concurrency` calls.
+        async with self._slots:
+            if self._stopped:
+                raise self._stopped
+            try:
+                if self._budget:
+                    self._budget.check()
+                reply = await make()
+            except SweepStopped as stop:
+                self._stopped = stop
+                raise
+            if self._budget:
+                self._budget.charge(price.of(reply.input_tokens, reply.output_tokens) if price else 0.0)
+            return await asyncio.to_thread(self._calls.put, key, reply.model_dump_json().encode())
+
+
+class Model:
+    """A backbone in one role and phase of a run."""
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        client: Client,
+        switchboard: Switchboard,
+        *,
+        seed: int = 0,
+        role: str = "solver",
+        phase: str = "test",
+    ) -> None:
+        self.backbone = backbone
+        self._client, self._switchboard = client, switchboard
+        self._seed, self._role, self._phase = seed, role, phase
+        self._identity = {k: v for k, v in backbone.identity().items() if k not in _APPLIED_BY_CALLERS}
+        self._tokens: dict[str, tuple[int, int]] = {}
+        self._made = 0
+
+    async def ask(self, request: Request) -> Reply:
+        """The stored reply to a request, or else a new one."""
+        request = replace(
+            request,
+            temperature=float(self.backbone.temperature if request.temperature is None else request.temperature),
+            max_tokens=min(request.max_tokens or self.backbone.max_tokens, self.backbone.max_tokens),
+        )
+        key = fingerprint(self._identity, request.canonical(), self._seed)
+        seed = derive_seed(self._seed, request.stream or key, request.sample, request.attempt)
+
+        async def make() -> Reply:
+            reply = await self._client.complete(request, seed)
+            self._made += 1
+            return reply
+
+        reply = await self._switchboard.reply(key, make, self.backbone.price)
+        self._tokens[key] = reply.input_tokens, reply.output_tokens
+        return reply
+
+    async def read(self, request: Request, parse: Callable[[Reply], T]) -> T:
+        """Asks until `parse` accepts a reply by not raising `ValueError`, or raises `MalformedReply`."""
+        for attempt in range(ATTEMPTS):
+            reply = await self.ask(replace(request, attempt=attempt))
+            try:
+                return parse(reply)
+            except ValueError as error:
+                fault = f"ended with '{reply.finish}'" if reply.finish != "stop" else f"was not valid: {error}"
+        raise MalformedReply(f"The {self._role}'s last of {ATTEMPTS} replies {fault}")
+
+    async def fill(
+        self,
+        form: type[F],
+        *messages: Message,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+    ) -> F:
+        """A structured reply, checked here because some servers ignore schemas."""
+
+        def parse(reply: Reply) -> F:
+            fenced = None if reply.text.lstrip().startswith("{") else _FENCED.search(reply.text)
+            return form.model_validate_json(fenced[1] if fenced else reply.text)
+
+        schema = form.model_json_schema()
+        return await self.read(Request(messages, schema=schema, temperature=temperature, max_tokens=max_tokens), parse)
+
+    @property
+    def usage(self) -> Usage:
+        input_tokens = sum(tokens for tokens, _ in self._tokens.values())
+        output_tokens = sum(tokens for _, tokens in self._tokens.values())
+        price = self.backbone.price
+        return Usage(
+            phase=self._phase,
+            role=self._role,
+            model=self.backbone.model,
+            made=self._made,
+            cached=max(0, len(self._tokens) - self._made),
+            input_tokens=input_tokens,
+            output_tokens=output_tokens,
+            usd=price.of(input_tokens, output_tokens) if price else None,
+        )

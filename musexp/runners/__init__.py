@@ -1,0 +1,1 @@
+"""Lightning drives the passes over data."""

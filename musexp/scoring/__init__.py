@@ -1,0 +1,1 @@
+"""Extraction, then the cascade: match, symbolic, judge."""

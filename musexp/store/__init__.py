@@ -1,0 +1,1 @@
+"""Calls, vectors, banks and runs on disk."""

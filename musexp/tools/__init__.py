@@ -1,0 +1,1 @@
+"""What a ReAct agent can call."""

@@ -1,0 +1,58 @@
+"""What a tool is, and what it is given."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from musexp.core.chat import ToolSpec
+from musexp.core.picture import Picture
+from musexp.core.pool import Pool
+from musexp.core.source import Algorithm
+from musexp.models.backbone import BoxConvention
+from musexp.store.shelf import Shelf
+
+
+@dataclass(frozen=True)
+class Observation:
+    text: str
+    pictures: tuple[Picture, ...] = ()
+    """New pictures at full resolution. The agent gives each its id."""
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """What tools share across episodes: loaded models and stored results."""
+
+    pool: Pool
+    results: Shelf
+
+
+@dataclass
+class Desk:
+    """One episode's pictures, at full resolution, and how its policy sees them."""
+
+    workbench: Workbench
+    boxes: BoxConvention = "unit"
+    max_pixels: int | None = None
+    """The policy sees `picture.capped(max_pixels)`."""
+    pictures: dict[str, Picture] = field(default_factory=dict)
+
+    def add(self, picture: Picture) -> str:
+        image_id = f"img_{len(self.pictures)}"
+        self.pictures[image_id] = picture
+        return image_id
+
+
+class Tool(Algorithm):
+    @abstractmethod
+    def spec(self, boxes: BoxConvention) -> ToolSpec:
+        """The tool as a model is told of it, with a schema that has no `$ref`."""
+
+    @abstractmethod
+    async def call(self, arguments: str, desk: Desk) -> Observation:
+        """Runs on the model's JSON text. Bad arguments come back as an observation that says what to change."""
+
+    def openings(self) -> list[Mapping[str, Any]]:
+        """Every possible first call's arguments, if they are few. Exploring rollouts try each in turn."""
+        return []
