@@ -1,0 +1,1 @@
+"""Embedders: states as unit vectors."""
