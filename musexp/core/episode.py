@@ -67,6 +67,14 @@ class State:
 
     query: Query
     steps: tuple[Step, ...] = ()
+    searches: tuple[Search, ...] = ()
+    """The rounds of retrieval already made for this decision."""
+
+    @property
+    def shown(self) -> set[str]:
+        """The ids of the entries given so far in the episode."""
+        earlier = [search for step in self.steps for search in step.searches]
+        return {advice.id for search in (*earlier, *self.searches) for advice in search.advice}
 
 
 class Verdict(Record):

@@ -1,4 +1,4 @@
-"""What calls cost."""
+"""What calls cost, and what they failed to give."""
 
 from musexp.core.record import Record
 
@@ -15,3 +15,10 @@ class Usage(Record):
     output_tokens: int = 0
     usd: float | None = None
     """None where the backbone declares no price."""
+
+
+class Loss(Record):
+    """How many items of a stage were skipped because no reply had the right form."""
+
+    skipped: int = 0
+    of: int = 0

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock
+
 from musexp.store.shelf import Shelf
 
 
@@ -21,3 +23,7 @@ class Workspace:
         self.sweeps = root / "sweeps"
         self.data = root / "data"
         """Tables that loaders make from local files."""
+
+    def lock(self, name: str) -> BaseFileLock:
+        """A lease that the operating system ends when its holder dies."""
+        return FileLock(self.root / "locks" / name)

@@ -1,0 +1,139 @@
+"""One episode's exchange with the policy. Agents differ only in which turns they take."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from musexp.agents.base import Agent, Brief
+from musexp.agents.consultation import SEARCH_TOOL, Consultation
+from musexp.agents.history import History
+from musexp.agents.presentation import present
+from musexp.core.chat import Content, Message, Reply, Request, ToolCall, system, user
+from musexp.core.episode import Episode, State, Step
+from musexp.core.hashing import fingerprint
+from musexp.core.problem import Query
+from musexp.tools.base import Desk, Observation
+
+
+class Dialogue:
+    def __init__(self, agent: Agent, query: Query, brief: Brief) -> None:
+        self.steps: list[Step] = []
+        self._agent, self._query, self._brief, self._prompts = agent, query, brief, agent.prompts
+        backbone = brief.model.backbone
+        self._specs = tuple(tool.spec(backbone.boxes) for tool in agent.toolbox.values())
+        self._tools = {spec.name: tool for spec, tool in zip(self._specs, agent.toolbox.values(), strict=True)}
+        self._desk = Desk(brief.workbench, backbone.boxes, agent.max_pixels)
+        self._consultation = Consultation(State(query), brief.advisors, agent.prompts)
+        self._history = History([], backbone.max_images)
+        self._advised_at = 0
+        self._turns = 0
+        self._last: Reply | None = None
+
+    @classmethod
+    async def begin(cls, agent: Agent, query: Query, brief: Brief) -> Self:
+        dialogue = cls(agent, query, brief)
+        await dialogue._pose_problem()
+        return dialogue
+
+    @property
+    def finished(self) -> bool:
+        return self._last is not None
+
+    @property
+    def episode(self) -> Episode:
+        return Episode(
+            steps=tuple(self.steps),
+            answer=self._last.text if self._last else "",
+            finish=self._last.finish if self._last else "out_of_steps",
+            pictures=tuple(self._desk.pictures.values())[len(self._query.pictures) :],
+        )
+
+    async def take_turn(self, tool_use: Literal["auto", "required", "none"] = "auto") -> None:
+        """One reply of the policy: searches, tool calls or, without either, the answer."""
+        await self._advise_on_new_state()
+        tools = (*(() if tool_use == "none" else self._specs), *self._consultation.tools)
+        choice = SEARCH_TOOL if self._consultation.due else "required" if tool_use == "required" and tools else "auto"
+        prefill = "" if tools else self._prompts.render("answer_start", query=self._query)
+        while True:
+            request = Request(
+                self._history.messages,
+                tools=tools,
+                tool_choice=choice,
+                prefill=prefill,
+                temperature=self._brief.temperature,
+                sample=self._brief.sample,
+                # Tries that differ only in their advice then share their luck, which steadies comparisons.
+                stream=f"{self._query.fingerprint}/{self._turns}",
+            )
+            reply = await self._brief.model.ask(request)
+            if reply.finish != "overflow" or not self._history.shorten():
+                break
+        self._turns += 1
+        if reply.tool_calls and tools and reply.finish == "stop":
+            await self._carry_out(reply)
+        else:
+            self._last = reply.model_copy(update={"text": prefill + reply.text})
+            self.steps.append(Step(searches=self._consultation.state.searches, thought=self._last.text))
+
+    async def take_given_turn(self, tool: str, arguments: Mapping[str, Any]) -> None:
+        """Makes a tool call as if the policy had chosen it."""
+        call = ToolCall(id=f"call_{fingerprint(tool, arguments)[:12]}", name=tool, arguments=json.dumps(arguments))
+        await self._carry_out(Reply(tool_calls=(call,)))
+
+    async def _pose_problem(self) -> None:
+        query, render = self._query, self._prompts.render
+        labels = [self._label(self._desk.add(picture)) for picture in query.pictures] if self._tools else None
+        problem = [*await present(query, self._agent.max_pixels, labels), render("instruction", query=query)]
+        advice = await self._consultation.volunteer(self._brief.advice)
+        content = [advice, *problem] if self._agent.advice_position == "before" else [*problem, advice]
+        preamble = render("system", tools=list(self._tools))
+        opening = [*([system(preamble)] if preamble else []), user(*content)]
+        self._history = History(opening, self._brief.model.backbone.max_images)
+
+    async def _advise_on_new_state(self) -> None:
+        if self._advised_at < len(self.steps):
+            self._advised_at = len(self.steps)
+            if advice := await self._consultation.volunteer():
+                self._history.add(user(advice))
+
+    async def _carry_out(self, reply: Reply) -> None:
+        self._history.add(Message("assistant", (reply.text,) if reply.text else (), reply.tool_calls))
+        thought = reply.text
+        shown: list[Content] = []
+        for call in reply.tool_calls:
+            if call.name == SEARCH_TOOL and self._consultation.tools:
+                result = await self._consultation.answer(call.arguments)
+            else:
+                result, pictures = await self._act(call, thought)
+                thought, shown = "", shown + pictures
+            self._history.add(Message("tool", (result,), tool_call_id=call.id))
+        # Providers take only text in a tool's reply, and want all replies before the next user turn.
+        if shown:
+            self._history.add(user(*shown, self._prompts.render("after_pictures", query=self._query)))
+
+    async def _act(self, call: ToolCall, thought: str) -> tuple[str, list[Content]]:
+        if call.name in self._tools:
+            seen = await self._tools[call.name].call(call.arguments, self._desk)
+        else:
+            seen = Observation(self._prompts.render("unknown_tool", name=call.name, tools=list(self._tools)))
+        made = {self._desk.add(picture): picture for picture in seen.pictures}
+        result = self._prompts.render("observation", text=seen.text, image_ids=list(made))
+        digests = await asyncio.to_thread(lambda: tuple(picture.digest for picture in seen.pictures))
+        searches = self._consultation.state.searches
+        self.steps.append(
+            Step(
+                searches=searches,
+                thought=thought,
+                tool=call.name,
+                arguments=call.arguments,
+                observation=result,
+                pictures=digests,
+            )
+        )
+        self._consultation = Consultation(State(self._query, tuple(self.steps)), self._brief.advisors, self._prompts)
+        cap = self._agent.max_pixels
+        return result, [part for name, picture in made.items() for part in (self._label(name), picture.capped(cap))]
+
+    def _label(self, image_id: str) -> str:
+        return self._prompts.render("picture_label", image_id=image_id)

@@ -1,0 +1,48 @@
+"""ReAct: the policy calls tools until it replies without one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import PositiveInt, field_validator
+
+from musexp.agents.base import Agent, Brief
+from musexp.agents.dialogue import Dialogue
+from musexp.core.episode import Episode
+from musexp.core.hashing import shuffled
+from musexp.core.problem import Query
+from musexp.tools.base import Tool
+
+
+class ReAct(Agent):
+    name: str = "react"
+    tools: dict[str, Tool] = {}
+    max_steps: PositiveInt = 20
+    """Tool calls and the answer are steps; searches of the memory are not."""
+    force_first_tool: bool = False
+    force_last_answer: bool = False
+    """Offer no tool at the last step. Otherwise an episode that runs out of steps is `truncated`."""
+
+    @field_validator("tools", mode="before")
+    @classmethod
+    def _drop_switched_off(cls, tools: Any) -> Any:
+        return {name: tool for name, tool in tools.items() if tool is not None} if isinstance(tools, dict) else tools
+
+    @property
+    def toolbox(self) -> Mapping[str, Tool]:
+        # Sorted, because the order reaches the prompt while a config's hash ignores it.
+        return dict(sorted(self.tools.items()))
+
+    async def solve(self, query: Query, brief: Brief) -> Episode:
+        dialogue = await Dialogue.begin(self, query, brief)
+        if brief.opening is not None:
+            openings = shuffled(self.openings(), query.fingerprint, key=lambda opening: opening)
+            await dialogue.take_given_turn(*openings[brief.opening % len(openings)])
+        while not dialogue.finished and (step := len(dialogue.steps)) < self.max_steps:
+            if self.force_last_answer and step == self.max_steps - 1:
+                await dialogue.take_turn("none")
+            else:
+                await dialogue.take_turn("required" if self.force_first_tool and step == 0 else "auto")
+        return dialogue.episode
+
+    def most_steps(self) -> int:
+        return self.max_steps if self.tools else 1

@@ -1,0 +1,29 @@
+# For models under a billion parameters, which follow a short prompt better than a thorough one.
+
+system: ""
+
+instruction: |
+  {% if query.choices %}
+  Answer with the letter of the right option.
+  {% endif %}
+
+answer_start: ""
+
+picture_label: ""
+
+observation: "{{ text }}"
+
+after_pictures: "{{ query.question }}"
+
+unknown_tool: "{{ name }} is not available."
+
+advice: |
+  {% for item in advice %}
+  Hint: {{ item.text }}
+  {% endfor %}
+
+search_tool: Finds hints from earlier problems.
+
+search_result: "{{ advice or 'No hint.' }}"
+
+search_refused: "Choose one of: {{ views_left | join(', ') }}."

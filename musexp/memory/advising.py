@@ -1,0 +1,33 @@
+"""Joins a retriever and its bank into the advisor that an agent consults."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from musexp.agents.base import Rounds
+from musexp.core.advice import Advice
+from musexp.core.episode import State
+from musexp.core.hashing import derive_rng
+from musexp.memory.bank import Bank
+from musexp.memory.base import Retriever
+from musexp.memory.controls import Control
+from musexp.memory.lab import Lab
+
+
+@dataclass(frozen=True)
+class BankAdvisor:
+    retriever: Retriever
+    bank: Bank
+    lab: Lab
+    control: Control | None = None
+
+    def rounds(self, state: State) -> Rounds:
+        return self.retriever.rounds(state)
+
+    async def advise(self, state: State, view: str) -> Sequence[Advice]:
+        # A malformed reply is stored, so erroring the problem would leave the run incomplete for good.
+        retrieving = self.retriever.advise(state, view, self.bank, self.lab)
+        advice = [each for found in await self.lab.stages.unless_malformed("retrieval", retrieving) for each in found]
+        if self.control is None:
+            return advice
+        rng = derive_rng(self.lab.seed, state.query.fingerprint, len(state.steps), view)
+        return self.control.substitute(advice, self.bank, rng)

@@ -1,0 +1,55 @@
+"""A memory's entries, searchable under each of their views."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from musexp.core.advice import Entry, Vector
+from musexp.memory.index import Hit, Index
+
+
+class Bank:
+    """Immutable: every change returns a new bank, so nothing that reads one can disturb it."""
+
+    def __init__(self, entries: Iterable[Entry] = (), notes: Mapping[str, Any] | None = None) -> None:
+        self._entries = {entry.id: entry for entry in entries}
+        self.notes: Mapping[str, Any] = notes or {}
+        """What the method keeps beside its entries, as JSON values."""
+        self._indexes: dict[str, Index] = {}
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries.values())
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __getitem__(self, entry_id: str) -> Entry:
+        return self._entries[entry_id]
+
+    def of_kind(self, kind: str) -> list[Entry]:
+        return [entry for entry in self if entry.kind == kind]
+
+    def with_entries(self, entries: Iterable[Entry]) -> "Bank":
+        """An entry whose id is already here takes the place of the old one."""
+        return Bank([*self, *entries], self.notes)
+
+    def without(self, entry_ids: Iterable[str]) -> "Bank":
+        gone = set(entry_ids)
+        return Bank([entry for entry in self if entry.id not in gone], self.notes)
+
+    def with_notes(self, **notes: Any) -> "Bank":
+        return Bank(self, {**self.notes, **notes})
+
+    async def search(
+        self,
+        view: str,
+        vector: Vector,
+        k: int,
+        *,
+        floor: float = -1.0,
+        keep: Callable[[Entry], bool] | None = None,
+        one_per_source: bool = False,
+    ) -> list[Hit]:
+        """The `k` nearest entries that pass every filter, and fewer only if fewer pass. Ties go by entry id."""
+        if view not in self._indexes:
+            self._indexes[view] = Index(list(self), view)
+        return await self._indexes[view].search(vector, k, floor, keep, one_per_source)

@@ -1,0 +1,109 @@
+"""A method is a builder, which learns a bank, and a retriever, which advises from it."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from musexp.agents.base import Rounds
+from musexp.core.advice import Advice
+from musexp.core.episode import Attempt, State
+from musexp.core.problem import Problem
+from musexp.core.settings import Settings
+from musexp.core.source import Algorithm
+from musexp.memory.bank import Bank
+from musexp.memory.lab import Lab
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The work expected for one problem, from which `musexp plan` works out a cost."""
+
+    attempts: float = 0
+    reasoner_calls: float = 0
+    searches: float = 0
+    """Further solver calls at each step of an episode."""
+
+
+class Builder(Algorithm):
+    """`memory.build`. It is never shown the retrieval settings, so one bank serves a sweep over them."""
+
+    max_loss: float = Field(0.2, ge=0, le=1)
+    """The share of a stage's items that may be lost to malformed replies before the build fails."""
+
+    @abstractmethod
+    async def learn(self, problems: Sequence[Problem], lab: Lab) -> Bank:
+        """A bank from training problems, which come in seeded order."""
+
+    def estimate(self, steps: float) -> Estimate:
+        """For one training problem, given the steps of a typical episode."""
+        return Estimate(attempts=1, reasoner_calls=1)
+
+
+class OnlineBuilder(Builder):
+    """A builder that also supports `protocol=online`."""
+
+    @abstractmethod
+    async def update(self, bank: Bank, attempts: Sequence[Attempt], lab: Lab) -> Bank:
+        """The bank after learning from a window of problems that have been scored."""
+
+
+class Retriever(Algorithm):
+    """`memory.retrieval`. It sees states, and never a gold answer."""
+
+    def rounds(self, state: State) -> Rounds:
+        """When to advise. By default once, before the problem."""
+        return Rounds(views=() if state.steps else ("",))
+
+    @abstractmethod
+    async def advise(self, state: State, view: str, bank: Bank, lab: Lab) -> Sequence[Advice]: ...
+
+    def estimate(self) -> Estimate:
+        """What advising adds to one test problem."""
+        return Estimate()
+
+
+class Retry(Algorithm):
+    """`memory.retry`: tries a test problem again on being told that it failed. Such runs use test labels."""
+
+    @abstractmethod
+    async def solve(self, problem: Problem, lab: Lab) -> Attempt: ...
+
+    @abstractmethod
+    def estimate(self) -> Estimate:
+        """What retrying adds to one test problem."""
+
+
+class Memory(Settings):
+    """One method, several methods together as `parts`, or nothing."""
+
+    name: str
+    build: Builder | None = None
+    retrieval: Retriever | None = None
+    retry: Retry | None = None
+    parts: dict[str, "Memory"] = {}
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if (self.build is None) != (self.retrieval is None):
+            raise ValueError("a memory needs both `build` and `retrieval`, or neither")
+        if sum(map(bool, (self.build, self.retry, self.parts))) > 1:
+            raise ValueError("a memory has only one of `build`, `retry` and `parts`")
+        if not all(part.methods for part in self.parts.values()):
+            raise ValueError("each of a memory's `parts` must build a bank")
+        return self
+
+    @property
+    def methods(self) -> list["Method"]:
+        if self.build and self.retrieval:
+            return [Method(self.name, self.build, self.retrieval)]
+        return [method for _, part in sorted(self.parts.items()) for method in part.methods]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    builder: Builder
+    retriever: Retriever

@@ -1,0 +1,53 @@
+"""Controls wrap any memory and spoil its advice, to show how much of a gain the content earns."""
+
+import random
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from musexp.core.advice import Advice
+from musexp.core.hashing import fingerprint
+from musexp.core.prompts import Prompts, beside
+from musexp.core.source import Algorithm
+from musexp.memory.bank import Bank
+
+
+class Control(Algorithm):
+    name: str
+
+    @abstractmethod
+    def substitute(self, advice: Sequence[Advice], bank: Bank, rng: random.Random) -> list[Advice]:
+        """What the agent gets in place of one round's advice."""
+
+
+class RandomEntries(Control):
+    """As many entries of each kind, drawn from the whole bank. Tests whether retrieval matters."""
+
+    name: str = "random"
+
+    def substitute(self, advice: Sequence[Advice], bank: Bank, rng: random.Random) -> list[Advice]:
+        wanted = Counter(each.kind for each in advice)
+        drawn = {kind: rng.sample(bank.of_kind(kind), count) for kind, count in wanted.items()}
+        return [drawn[each.kind].pop().as_advice(view=each.view) for each in advice]
+
+
+class Placebo(Control):
+    """Irrelevant text of the same length in characters. Tests whether any text would do."""
+
+    name: str = "placebo"
+    prompts: Annotated[Prompts, beside(__file__)] = Field("controls", validate_default=True)
+
+    def substitute(self, advice: Sequence[Advice], bank: Bank, rng: random.Random) -> list[Advice]:
+        return [each.model_copy(update={"text": self._filler(each), "sources": (), "score": None}) for each in advice]
+
+    def _filler(self, advice: Advice) -> str:
+        # One entry always gets one text, so repeats are dropped or shown just as they are without the control.
+        rng = random.Random(fingerprint(advice.id))
+        sentences = self.prompts.render("placebo").splitlines()
+        text = ""
+        while len(text) < len(advice.text):
+            text += " ".join(rng.sample(sentences, len(sentences))) + " "
+        return text[: len(advice.text)]

@@ -1,0 +1,71 @@
+"""All that a method is given to work with."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from musexp.agents.base import Advisor, Agent, Brief
+from musexp.agents.presentation import present
+from musexp.core.advice import Advice
+from musexp.core.chat import Content, ToolSpec
+from musexp.core.episode import Attempt, Verdict
+from musexp.core.problem import Problem, Query
+from musexp.memory.stages import Stages
+from musexp.models.calls import Model
+from musexp.models.embedder import Embed
+from musexp.scoring.scorer import Scorer
+from musexp.tools.base import Workbench
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lab:
+    solver: Model
+    reasoner: Model
+    embed: Embed
+    agent: Agent
+    scorer: Scorer
+    workbench: Workbench
+    stages: Stages
+    seed: int
+    thresholds: dict[str, float] = field(default_factory=dict)
+    """The similarity thresholds that were used, for the record."""
+
+    @property
+    def tools(self) -> list[ToolSpec]:
+        return [tool.spec(self.solver.backbone.boxes) for tool in self.agent.toolbox.values()]
+
+    async def attempt(
+        self,
+        problem: Problem,
+        *,
+        advice: Sequence[Advice] = (),
+        advisors: Sequence[Advisor] = (),
+        sample: int = 0,
+        temperature: float | None = None,
+        opening: int | None = None,
+    ) -> Attempt:
+        """Lets the agent try a problem, of which it sees only the query, and grades the try.
+
+        Tries with the same `sample` share their decoding seeds, whatever their advice.
+        """
+        brief = Brief(self.solver, self.workbench, advisors, advice, sample, temperature, opening)
+        episode = await self.agent.solve(problem.query, brief)
+        if episode.finish != "stop":
+            return Attempt(problem, episode, Verdict(outcome="truncated" if episode.truncated else "unparsed"))
+        return Attempt(problem, episode, await self.scorer.score(problem, episode.answer))
+
+    async def stage(
+        self, name: str, work: Callable[[T], Awaitable[R]], items: Sequence[T], *, in_order: bool = False
+    ) -> list[R]:
+        """The results of `work` in the order of `items`, run concurrently unless `in_order`.
+
+        An item that raises `MalformedReply` is counted and left out. One whose call fails ends the build.
+        """
+        return await self.stages.run(name, work, items, in_order)
+
+    async def show(self, query: Query, max_pixels: int | None = None) -> list[Content]:
+        """A query with its pictures for a reasoner's message, by default at the policy's image size."""
+        return await present(query, max_pixels or self.agent.max_pixels)

@@ -1,0 +1,98 @@
+"""Building a bank: roll out, review in hindsight, keep the steps that scored high, embed their states."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveInt
+
+from musexp.core.advice import Entry
+from musexp.core.concurrency import gather
+from musexp.core.episode import Attempt, State
+from musexp.core.errors import ConfigError
+from musexp.core.problem import Problem
+from musexp.memory.bank import Bank
+from musexp.memory.base import Builder, Estimate
+from musexp.memory.lab import Lab
+from musexp.memory.muse.hindsight import Hindsight, Review
+from musexp.memory.muse.views import VIEWS, View, embed_state, usable
+
+
+@dataclass(frozen=True)
+class Experience:
+    attempt: Attempt
+    step: int
+    review: Review
+
+
+class MuseBuilder(Builder):
+    rollouts: PositiveInt = 1
+    temperature: NonNegativeFloat | None = None
+    """Of the rollouts; by default the backbone's."""
+    explore: bool = False
+    """Open each of a problem's rollouts with a different tool call, for a policy too rigid to try them itself."""
+    origin: Literal["both", "successes", "failures"] = "both"
+    hindsight: Hindsight = Hindsight()
+    threshold: int = Field(5, ge=0, le=10)
+    """δ: the least score of a step that is kept."""
+    scrub_gold: bool = False
+    """Remove the answer from guidance, for a reasoner that repeats it although told not to."""
+    views: tuple[View, ...] = Field(VIEWS, min_length=1)
+
+    async def learn(self, problems: Sequence[Problem], lab: Lab) -> Bank:
+        if self.explore and not lab.agent.openings():
+            raise ConfigError("memory.build.explore needs a tool with few possible calls, as in tools=regions.")
+        tries = [(problem, sample) for problem in problems for sample in range(self.rollouts)]
+        attempts = await lab.stage("rollouts", lambda each: self._roll_out(*each, lab), tries)
+        chosen = [attempt for attempt in attempts if self._learns_from(attempt)]
+        reviewed = await lab.stage("hindsight", lambda attempt: self._look_back(attempt, lab), chosen)
+        kept = [each for experiences in reviewed for each in experiences if each.review.score >= self.threshold]
+        return Bank(await lab.stage("embedding", lambda experience: self._as_entry(experience, lab), kept))
+
+    def estimate(self, steps: float) -> Estimate:
+        share = 1 if self.origin == "both" else 0.5
+        return Estimate(attempts=self.rollouts, reasoner_calls=self.rollouts * share * self.hindsight.calls(steps))
+
+    async def _roll_out(self, problem: Problem, sample: int, lab: Lab) -> Attempt:
+        opening = sample if self.explore else None
+        return await lab.attempt(problem, sample=sample, temperature=self.temperature, opening=opening)
+
+    def _learns_from(self, attempt: Attempt) -> bool:
+        return self.origin in ("both", "successes" if attempt.correct else "failures")
+
+    async def _look_back(self, attempt: Attempt, lab: Lab) -> list[Experience]:
+        reviews = await self.hindsight.review(attempt, lab)
+        return [Experience(attempt, step, review) for step, review in enumerate(reviews)]
+
+    async def _as_entry(self, experience: Experience, lab: Lab) -> Entry:
+        attempt, review = experience.attempt, experience.review
+        state = State(attempt.problem.query, attempt.episode.steps[: experience.step])
+        views = usable(self.views, state)
+        vectors = await gather(embed_state(state, view, lab.embed) for view in views)
+        return Entry(
+            kind="experience",
+            text=scrub(review.guidance, attempt.problem) if self.scrub_gold else review.guidance,
+            label="from a success" if attempt.correct else "from a failure",
+            sources=(attempt.problem.uid,),
+            data={
+                "step": experience.step,
+                "score": review.score,
+                "solved": attempt.correct,
+                "question": state.query.text,
+                "task": state.query.task,
+                "observations": [step.action for step in state.steps],
+            },
+            keys=dict(zip(views, vectors, strict=True)),
+        )
+
+
+def scrub(guidance: str, problem: Problem) -> str:
+    """Guidance with each mention of the problem's answer replaced by an ellipsis."""
+    query, gold = problem.query, problem.gold
+    mentions = [re.escape(answer) for answer in gold.answers]
+    if gold.kind == "choice":
+        # A bare letter may be a word, so only its marked forms count.
+        texts = [re.escape(query.choices[query.letters.index(letter)]) for letter in gold.answers]
+        mentions = [*texts, *(rf"\({letter}\)|(?:option|choice|answer(?: is)?:?) {letter}" for letter in gold.answers)]
+    return re.sub(rf"(?<!\w)(?:{'|'.join(filter(None, mentions))})(?!\w)", "…", guidance, flags=re.IGNORECASE)

@@ -1,0 +1,108 @@
+"""Looking back on a graded trajectory: for each step, a score and the guidance to read before it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, create_model
+
+from musexp.core.chat import Message, Reply, Request, user
+from musexp.core.concurrency import gather
+from musexp.core.episode import Attempt
+from musexp.core.prompts import Prompts, beside
+from musexp.core.settings import Settings
+from musexp.memory.lab import Lab
+from musexp.models.calls import Form
+
+_SCORE = r" ?(10|[0-9])"
+_SENTENCE = r" [^\n.!?]+\."
+
+
+class Review(Form):
+    score: int = Field(ge=0, le=10)
+    """In a success, how useful the step was; in a failure, how much it was to blame."""
+    guidance: str = Field(min_length=1)
+
+
+class Hindsight(Settings):
+    scope: Literal["trajectory", "transition"] = "trajectory"
+    """One call for a whole trajectory, as in the authors' code, or one for each step, as in the paper."""
+    plain_text: bool = False
+    """Ask for each step's score and guidance separately, with a prefilled start, for models that fail at JSON."""
+    show_pictures: bool = True
+    max_pixels: PositiveInt | None = 768 * 768
+    temperature: NonNegativeFloat = 0.2
+    max_tokens: PositiveInt | None = None
+    prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
+
+    async def review(self, attempt: Attempt, lab: Lab) -> Sequence[Review]:
+        """One review for each step."""
+        case = _Case(self, attempt, lab)
+        numbers = range(1, len(attempt.episode.steps) + 1)
+        if self.plain_text:
+            return await gather(case.review_in_words(number) for number in numbers)
+        if self.scope == "transition":
+            return await gather(case.fill(Review, "transition", number) for number in numbers)
+        # A key for each step lets the schema itself demand that none is missed.
+        fields: dict[str, Any] = {f"step_{number}": Review for number in numbers}
+        reviews = await case.fill(create_model("Reviews", __base__=Form, **fields), "trajectory")
+        return [getattr(reviews, name) for name in fields]
+
+    def calls(self, steps: float) -> float:
+        return 2 * steps if self.plain_text else steps if self.scope == "transition" else 1
+
+
+@dataclass(frozen=True)
+class _Case:
+    """One trajectory before the reasoner."""
+
+    settings: Hindsight
+    attempt: Attempt
+    lab: Lab
+
+    async def fill(self, form: type[Any], prompt: str, number: int = 1) -> Any:
+        settings, message = self.settings, await self._message(prompt, number)
+        return await self.lab.reasoner.fill(
+            form, message, temperature=settings.temperature, max_tokens=settings.max_tokens
+        )
+
+    async def review_in_words(self, number: int) -> Review:
+        score, guidance = await gather(
+            [self._continue("score", number, _SCORE), self._continue("guidance", number, _SENTENCE)]
+        )
+        return Review(score=int(score), guidance=f"{self._render('guidance_start', number)} {guidance}")
+
+    async def _continue(self, prompt: str, number: int, pattern: str) -> str:
+        def parse(reply: Reply) -> str:
+            if found := re.match(pattern + r"(?!\d)", " " + reply.text.lstrip()):
+                return found[0].strip()
+            raise ValueError(f"it does not start with a {prompt}")
+
+        request = Request(
+            (await self._message(prompt, number),),
+            pattern=pattern,
+            prefill=self._render(f"{prompt}_start", number),
+            temperature=self.settings.temperature,
+            max_tokens=self.settings.max_tokens,
+        )
+        return await self.lab.reasoner.read(request, parse)
+
+    async def _message(self, prompt: str, number: int) -> Message:
+        query, settings = self.attempt.problem.query, self.settings
+        problem = await self.lab.show(query, settings.max_pixels) if settings.show_pictures else [query.text]
+        return user(*problem, self._render(prompt, number))
+
+    def _render(self, prompt: str, number: int) -> str:
+        attempt = self.attempt
+        values = {
+            "task": attempt.problem.query.task,
+            "tools": self.lab.tools,
+            "transcript": attempt.episode.transcript,
+            "solved": attempt.correct,
+            "gold": None if attempt.correct else attempt.problem.solution,
+            "number": number,
+            "step": attempt.episode.steps[number - 1],
+        }
+        prompts = self.settings.prompts
+        return prompts.render(prompt, case=prompts.render("case", **values), **values)

@@ -1,0 +1,50 @@
+"""Deep-and-Wide search: at every state, up to L rounds under different views, each giving K experiences."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from musexp.agents.base import Rounds
+from musexp.core.advice import Advice
+from musexp.core.episode import State
+from musexp.memory.bank import Bank
+from musexp.memory.base import Estimate, Retriever
+from musexp.memory.lab import Lab
+from musexp.memory.muse.views import VIEWS, View, embed_state, usable
+
+
+class DeepAndWideSearch(Retriever):
+    depth: PositiveInt = 3
+    """L: the most rounds at one state."""
+    width: PositiveInt = 3
+    """K: the experiences that one round returns, at most one from each source problem."""
+    floor: float = Field(0.1, ge=-1, le=1)
+    views: tuple[View, ...] = Field(VIEWS, min_length=1)
+    order: Literal["policy", "fixed"] = "policy"
+    """`fixed` takes the first `depth` usable views unasked, for a model that cannot choose."""
+    skip_shown: bool = False
+    """Pass over experiences that the episode has already been given."""
+    same_step: bool = False
+    """Match only experiences from the same step of their episode."""
+
+    def rounds(self, state: State) -> Rounds:
+        return Rounds(usable(self.views, state), self.depth, policy_chooses=self.order == "policy")
+
+    async def advise(self, state: State, view: str, bank: Bank, lab: Lab) -> Sequence[Advice]:
+        skipped = state.shown if self.skip_shown else set()
+        hits = await bank.search(
+            view,
+            await embed_state(state, view, lab.embed),
+            self.width,
+            floor=self.floor,
+            keep=lambda entry: (
+                entry.id not in skipped and not (self.same_step and entry.data["step"] != len(state.steps))
+            ),
+            one_per_source=True,
+        )
+        return [entry.as_advice(similarity, view) for entry, similarity in hits]
+
+    def estimate(self) -> Estimate:
+        # The first round is forced and the rest are optional, so this takes the middle.
+        return Estimate(searches=(1 + min(self.depth, len(self.views))) / 2 if self.order == "policy" else 0)

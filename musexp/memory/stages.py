@@ -1,0 +1,73 @@
+"""Runs a step of a method over many items, and keeps count of what it loses."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from musexp.core.concurrency import map_window
+from musexp.core.errors import BuildError, CallFailed, MalformedReply
+from musexp.core.events import ItemDone, Observer, StageGrew
+from musexp.core.usage import Loss
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# With fewer items than this, a stage's share of losses is judged only when the build ends.
+_ENOUGH_TO_JUDGE = 50
+
+
+class Stages:
+    def __init__(self, width: int, observer: Observer = lambda event: None, max_loss: float = 1.0) -> None:
+        self.width, self.observer = width, observer
+        self._max_loss = max_loss
+        self._items: Counter[str] = Counter()
+        self._skipped: Counter[str] = Counter()
+        self._example: dict[str, MalformedReply] = {}
+
+    async def run(
+        self, name: str, work: Callable[[T], Awaitable[R]], items: Sequence[T], in_order: bool = False
+    ) -> list[R]:
+        failures: list[CallFailed] = []
+
+        async def do(item: T) -> list[R]:
+            try:
+                # A step that depends on order must not go on past a gap.
+                return [] if in_order and failures else await self.unless_malformed(name, work(item))
+            except CallFailed as failure:
+                failures.append(failure)
+                return []
+            finally:
+                self.observer(ItemDone(name))
+
+        self.observer(StageGrew(name, len(items)))
+        results = await map_window(do, items, 1 if in_order else self.width)
+        if failures:
+            raise BuildError(
+                f"{len(failures)} of {len(items)} items errored in the stage '{name}', so no bank was published. "
+                f"The first: {failures[0]} Run the same command again to retry them."
+            )
+        self.check_losses(_ENOUGH_TO_JUDGE)
+        return [result for kept in results for result in kept]
+
+    async def unless_malformed(self, name: str, work: Awaitable[R]) -> list[R]:
+        """The result in a list, which is empty if the item was counted as lost."""
+        self._items[name] += 1
+        try:
+            return [await work]
+        except MalformedReply as malformed:
+            self._skipped[name] += 1
+            self._example.setdefault(name, malformed)
+            return []
+
+    @property
+    def losses(self) -> dict[str, Loss]:
+        return {name: Loss(skipped=self._skipped[name], of=self._items[name]) for name in sorted(self._skipped)}
+
+    def check_losses(self, least_items: int = 0) -> None:
+        for name, loss in self.losses.items():
+            if loss.of >= least_items and loss.skipped > self._max_loss * loss.of:
+                raise BuildError(
+                    f"The stage '{name}' lost {loss.skipped} of {loss.of} items to malformed replies, more than "
+                    f"memory.build.max_loss={self._max_loss} allows. Choose a stronger reasoner, raise its "
+                    f"max_tokens, or raise the limit. {self._example[name]}"
+                )

@@ -1,0 +1,154 @@
+"""The record of a run."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import JsonValue, ValidationError
+
+from musexp.core.advice import Advice
+from musexp.core.episode import Episode, Outcome
+from musexp.core.hashing import digest
+from musexp.core.record import Record
+from musexp.core.usage import Loss, Usage
+from musexp.store.files import replace_file
+from musexp.store.formats import as_json, damaged, folders_with, read_inside, read_versioned
+from musexp.store.workspace import Workspace
+
+FORMAT = 1
+
+
+class Prediction(Record):
+    """One line of `predictions.jsonl`."""
+
+    id: str
+    outcome: Outcome
+    extracted: str | None = None
+    stage: str | None = None
+    error: str | None = None
+    gold: str
+    question: str
+    pictures: tuple[str, ...] = ()
+    """Digests, under which the workspace keeps previews."""
+    categories: dict[str, tuple[str, ...]] = {}
+    group: str
+    """Problems that share an image or a question have one group, and are not independent."""
+    window: int | None = None
+    """In an online run, how many times the memory had been updated."""
+    episode: Episode | None = None
+    advice: tuple[Advice, ...] = ()
+
+    @property
+    def correct(self) -> bool:
+        return self.outcome == "correct"
+
+
+class Tally(Record):
+    n: int
+    correct: int
+    accuracy: float
+
+
+class Calls(Record):
+    """Distinct calls that the latest command made or replayed for this run."""
+
+    made: int = 0
+    cached: int = 0
+
+
+class Tokens(Record):
+    input: int = 0
+    output: int = 0
+
+
+class Results(Record):
+    """`results.json`."""
+
+    format: int = FORMAT
+    id: str
+    status: Literal["complete", "incomplete"]
+    error: str | None = None
+    benchmark: str
+    backbone: str
+    agent: str
+    memory: str
+    control: str = "none"
+    ablation: str = "none"
+    protocol: str = "frozen"
+    seed: int = 0
+    uses_test_labels: bool = False
+    """The run learned online or retried on gold feedback, so it is not comparable with the others."""
+    accuracy: float | None
+    """Over the problems that did not error; None if there are none."""
+    interval: tuple[float, float] | None = None
+    n: int
+    outcomes: dict[Outcome, int]
+    advised: float = 0.0
+    rounds: float | None = None
+    """Rounds of retrieval really used, on average, at a state where there was any."""
+    categories: dict[str, dict[str, Tally]] = {}
+    averages: dict[str, float] = {}
+    calls: Calls = Calls()
+    tokens: Tokens = Tokens()
+    usd: float | None = None
+    """With `tokens`, what the run costs from an empty workspace, its banks included."""
+    usage: tuple[Usage, ...] = ()
+    malformed: dict[str, Loss] = {}
+    banks: tuple[str, ...] = ()
+    overlap_dropped: int = 0
+    """Source problems left out because they overlap the test set."""
+    thresholds: dict[str, float] = {}
+    """The similarity thresholds that retrieval used."""
+    test_set: str
+    """Names the test problems with their answers. Runs are paired only where it is equal."""
+    settings: dict[str, JsonValue] = {}
+    """Every setting that can change a result, by its dotted key."""
+    versions: dict[str, str] = {}
+    predictions_digest: str = ""
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    results: Results
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        return cls(folder, read_versioned(Results, folder, "results.json", FORMAT))
+
+    @cached_property
+    def predictions(self) -> list[Prediction]:
+        path, lines = self.folder / "predictions.jsonl", read_inside(self.folder, "predictions.jsonl")
+        if digest(lines) != self.results.predictions_digest:
+            raise damaged(path, "it is not the file that results.json describes")
+        try:
+            return [Prediction.model_validate_json(line) for line in lines.splitlines()]
+        except ValidationError as error:
+            raise damaged(path, error) from error
+
+
+def list_runs(workspace: Workspace) -> list[Run]:
+    return [Run.open(folder) for folder in folders_with(workspace.runs, "results.json")]
+
+
+def write_run(
+    workspace: Workspace,
+    results: Results,
+    predictions: Sequence[Prediction],
+    split: Mapping[str, Any],
+    config: Mapping[str, Any],
+) -> Run:
+    """Rewrites a run's record. `results.json` goes last and names the predictions, so a torn record shows."""
+    folder = workspace.runs / results.id
+    lines = b"".join(prediction.model_dump_json().encode() + b"\n" for prediction in predictions)
+    results = results.model_copy(update={"predictions_digest": digest(lines)})
+    with workspace.lock(f"run-{results.id}"):
+        replace_file(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode())
+        replace_file(folder / "split.json", json.dumps(split, indent=1).encode())
+        replace_file(folder / "predictions.jsonl", lines)
+        replace_file(folder / "results.json", as_json(results))
+    return Run(folder, results)
