@@ -1,0 +1,69 @@
+"""One attempt at a request, through the official client. Importing this takes about a second."""
+
+import json
+import logging
+from collections.abc import Callable
+from typing import TypeVar
+
+import httpx2
+import openai
+
+from musexp.models.endpoint.faults import Fault, Kind, diagnose, quote
+from musexp.models.endpoint.service import Service
+
+T = TypeVar("T")
+
+_CONNECT_SECONDS = 5.0
+
+# Its line for every request would drown a run's log.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
+
+
+class Transport:
+    def __init__(self, service: Service) -> None:
+        self._service, self._key = service, service.api_key()
+        self._client = openai.AsyncOpenAI(
+            # Left unset, these would be taken from the environment.
+            api_key="unused",
+            base_url=service.base_url[0],
+            max_retries=0,
+            timeout=openai.Timeout(service.timeout, connect=_CONNECT_SECONDS),
+            # `concurrency` is the only limit on connections.
+            http_client=openai.DefaultAsyncHttpxClient(limits=httpx2.Limits(), follow_redirects=False),
+        )
+
+    async def post(self, url: str, body: bytes, read: Callable[[bytes], T]) -> T:
+        """`read` of the response, or a `Fault`. `read` raises `ValueError` for a body that it cannot use."""
+        headers: openai._types.Headers = {"Authorization": f"Bearer {self._key}" if self._key else openai.omit}
+        try:
+            # The typed methods would walk and copy megabytes of pictures on the event loop.
+            response = await self._client.post(url, cast_to=httpx2.Response, content=body, options={"headers": headers})
+        except openai.APIStatusError as error:
+            text = self._without_key(error.response.text)
+            raise diagnose(error.status_code, error.response.headers, text, self._service.api_key_env) from None
+        except openai.APIConnectionError as error:
+            raise self._connection_fault(error.__cause__) from None
+        try:
+            return read(response.content)
+        except ValueError:
+            cause = f"sent a reply that cannot be used ({quote(self._without_key(response.text))})"
+            raise Fault(Kind.GLITCH, cause, "Check that base_url is an OpenAI-compatible API.") from None
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    def _connection_fault(self, error: BaseException | None) -> Fault:
+        detail = quote(self._without_key(str(error) or type(error).__name__))
+        if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            remedy = "Check base_url and that the server is running, or set wait_for_server while it loads."
+            return Fault(Kind.UNREACHABLE, f"cannot be reached ({detail})", remedy)
+        if isinstance(error, httpx2.TimeoutException):
+            cause = f"gave no reply in {self._service.timeout:g} s"
+            return Fault(Kind.TIMEOUT, cause, "Raise timeout, or lower concurrency.")
+        return Fault(Kind.NOT_READY, f"dropped the connection ({detail})", "Check the server's log.")
+
+    def _without_key(self, text: str) -> str:
+        escaped = json.dumps(self._key)[1:-1]
+        for spelling in filter(None, (self._key, escaped, escaped.replace("/", r"\/"))):
+            text = text.replace(spelling, "[key]")
+        return text
