@@ -1,20 +1,119 @@
-"""The cascade that decides whether a reply is right."""
+"""The cascade that decides whether a reply is right: match, then symbolic equality, then a judge."""
 
+import logging
+import math
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Literal
+
+from musexp.core.chat import system, user
 from musexp.core.episode import Verdict
-from musexp.core.problem import Problem
-from musexp.models.calls import Model
-from musexp.scoring.extraction import extract
+from musexp.core.errors import CallFailed, MalformedReply
+from musexp.core.pool import Pool
+from musexp.core.problem import Gold, Problem
+from musexp.core.prompts import Prompts
+from musexp.core.worker import Worker, WorkerError
+from musexp.models.backbone import Backbone
+from musexp.models.calls import Form, Model
+from musexp.scoring.extraction import Reading, read, stated_number
+from musexp.scoring.matching import formula, gold_number, matches, places
+from musexp.scoring.numerals import quantity, rounded
+from musexp.scoring.passages import plain, visible
 
 VERSION = 1
+"""Raise it with any change that can alter a verdict, so that banks and runs are made again."""
+
+SYMBOLIC_SECONDS = 5.0
+JUDGED_CHARACTERS = 6000
+"""The judge reads this much of the end of a reply."""
+
+_SYMBOLIC = "musexp.scoring.symbolic:equal"
+_PROMPTS = Prompts(Path(__file__).with_name("judge.yaml"))
+
+logger = logging.getLogger(__name__)
+
+
+class Ruling(Form):
+    final_answer: str
+    verdict: Literal["correct", "wrong", "no_answer"]
+
+
+def identity(judge: Backbone | None) -> dict[str, Any]:
+    """All that determines a verdict, ready to hash."""
+    if judge is None:
+        return {"version": VERSION}
+    return {"version": VERSION, "judge": judge.identity(), "prompts": _PROMPTS.digest}
 
 
 class Scorer:
-    def __init__(self, judge: Model | None = None) -> None:
-        self._judge = judge
+    def __init__(self, pool: Pool, judge: Model | None = None) -> None:
+        self._pool, self._judge = pool, judge
 
     async def score(self, problem: Problem, reply: str) -> Verdict:
-        extracted = extract(reply, problem.query)
-        if extracted is None:
-            return Verdict(outcome="unparsed")
-        correct = extracted in problem.gold.answers
-        return Verdict(outcome="correct" if correct else "wrong", extracted=extracted, stage="match")
+        """Raises `CallFailed` where a stage broke down, so that a failure never becomes a verdict."""
+        reading = read(reply, problem.query)
+        verdict = _match(problem, reading)
+        if verdict.correct or _is_clear(problem, reading):
+            return verdict
+        verdict = await self._compare_symbolically(problem, reading) or verdict
+        if verdict.correct or self._judge is None or not plain(visible(reply)):
+            return verdict
+        return await _ask(self._judge, problem, reply, verdict.extracted)
+
+    async def _compare_symbolically(self, problem: Problem, reading: Reading) -> Verdict | None:
+        verdict = None
+        for expected in problem.gold.answers:
+            if reading.answer is None or (text := formula(reading, expected, problem.gold)) is None:
+                continue
+            worker = self._pool.get((_SYMBOLIC, SYMBOLIC_SECONDS), lambda: Worker(_SYMBOLIC, SYMBOLIC_SECONDS))
+            try:
+                if await worker.call(plain(expected), text, places(text, expected, problem.gold)):
+                    return Verdict(outcome="correct", extracted=reading.answer, stage="symbolic")
+                verdict = Verdict(outcome="wrong", extracted=reading.answer, stage="symbolic")
+            except (TimeoutError, MemoryError):
+                logger.warning("%s: %r is too costly to compare symbolically, so it is not equal.", problem.uid, text)
+            except WorkerError as error:
+                raise CallFailed(f"The symbolic comparison broke down. {error}") from error
+        return verdict
+
+
+def _match(problem: Problem, reading: Reading) -> Verdict:
+    gold, extracted = problem.gold, reading.answer
+    if problem.query.choices:
+        correct = extracted in gold.answers
+    else:
+        correct = any(matches(reading, expected, gold) for expected in gold.answers)
+        if extracted and gold.precision is not None and (number := stated_number(reading.passage)):
+            extracted = rounded(number.value, gold.precision)
+            if not correct and _cuts_to_gold(number.value, gold.precision, gold):
+                fault = "%s: the gold is %s cut short, not rounded, which may be a fault in the data. Scored as wrong."
+                logger.warning(fault, problem.uid, number.text)
+    if correct:
+        return Verdict(outcome="correct", extracted=extracted or reading.passage, stage="match")
+    return Verdict(outcome="wrong", extracted=extracted, stage="match") if extracted else Verdict(outcome="unparsed")
+
+
+def _cuts_to_gold(value: Fraction, precision: int, gold: Gold) -> bool:
+    cut = Fraction(math.trunc(value * 10**precision), 10**precision)
+    return any((target := gold_number(expected, gold)) and target.value == cut for expected in gold.answers)
+
+
+def _is_clear(problem: Problem, reading: Reading) -> bool:
+    """Whether later stages could only add error: options were picked, or a bare number meets a bare number."""
+    if problem.query.choices:
+        return reading.answer is not None or reading.hedged
+    sides = [quantity(text) for text in (reading.passage, *problem.gold.answers)]
+    return all(number and not number.unit for number in sides)
+
+
+async def _ask(judge: Model, problem: Problem, reply: str, extracted: str | None) -> Verdict:
+    case = _PROMPTS.render(
+        "user", question=problem.query.text, reference=problem.solution, reply=visible(reply)[-JUDGED_CHARACTERS:]
+    )
+    try:
+        ruling = await judge.fill(Ruling, system(_PROMPTS.render("system")), user(case), temperature=0.0)
+    except MalformedReply as error:
+        raise CallFailed(str(error)) from error
+    if ruling.verdict == "no_answer":
+        return Verdict(outcome="unparsed", stage="judge")
+    return Verdict(outcome=ruling.verdict, extracted=ruling.final_answer or extracted, stage="judge")

@@ -1,0 +1,120 @@
+"""Reads which options a reply picks."""
+
+import re
+
+from musexp.core.problem import Query
+from musexp.scoring.numerals import numbers, quantity
+from musexp.scoring.passages import announcements, bare, comparable, concludes, plain, refuses, sentences
+
+_OPENING = r"(?i:(?:most likely|likely|probably|therefore|thus|option|choice|letter|选项)|[ *_$\"'(\[{<:,]){0,12}"
+_LEADING = re.compile(rf"{_OPENING}([A-Z])(?![A-Za-z\d]|'[a-z]|-\w)")
+_LONE = re.compile(rf"{_OPENING}([a-z])(?:[*$\]}}. ]*$|\))")
+_NEXT = re.compile(rf"[ *$)\]}}]{{0,4}}(?:,? ?(?:and|&|和)|[,/+;]| ){_OPENING}([A-Z])(?=[*$)\]}}.,/]|$| and | [A-Z]\b)")
+_ALTERNATIVE = re.compile(
+    rf"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?){_OPENING}([A-Z])(?=[*$)\]}}.,?]|$)|\band \(([A-Z])\)"
+)
+_WORD_FOLLOWS = re.compile(r" (?!(?:is|because|since|as|and|or)\b)[a-z]")
+_MARKED = re.compile(
+    r"(?<![A-Za-z\d])[(\[]([A-Z])[)\]]|(?:\b(?i:option|choice)|选项) ?\*{0,2}([A-Z])(?![A-Za-z\d])"
+    r"|(?:^|\*\*|: |\bis )([A-Z])(?:[.)]|\*\*|$)"
+)
+_DENIED_BEFORE = re.compile(r"(?:\bnot|n't|\bthan|\bnor|\bneither|\bout|不是) ?(?:be |an? |the )?\W{0,3}$", re.I)
+_DENIED_AFTER = re.compile(r"\W{0,3}(?:is|are) (?:not|incorrect|wrong)\b", re.I)
+
+
+def chosen(text: str, query: Query) -> set[str]:
+    """The letters that a plain reply settles on: none where it is unclear, and several where it hedges."""
+    options = {letter: bare(plain(choice)) for letter, choice in zip(query.letters, query.choices, strict=True)}
+    for announced in announcements(text):
+        if letters := _opening(announced.line, options):
+            return letters
+        if announced.cue == "label":
+            return _in_prose(text[announced.start :].strip(), options)
+        if announced.cue == "phrase" and (letters := _named(announced.line.partition(". ")[0], options)):
+            return letters
+    return _in_prose(text, options)
+
+
+def _opening(line: str, options: dict[str, str]) -> set[str]:
+    """The option that a line is or starts with, and any that it offers beside that one."""
+    if bare(line).strip("()") in options:
+        return {bare(line).strip("()")}
+    if letters := _spelled(line, options):
+        return letters
+    start = _LEADING.match(line) or _LONE.match(line)
+    if not start or (letter := start[1].upper()) not in options:
+        return set()
+    rest = line[start.end(1) :]
+    if comparable(rest.lstrip(").:*] ")) == comparable(options[letter]):
+        return {letter}
+    if (letter in "AI" and _WORD_FOLLOWS.match(rest)) or _DENIED_AFTER.match(rest):
+        return set()
+    letters = {letter}
+    while following := _NEXT.match(rest):
+        letters.add(following[1])
+        rest = rest[following.end() :]
+    letters.update(either or both for either, both in _ALTERNATIVE.findall(rest.partition(". ")[0]))
+    return letters & options.keys()
+
+
+def _spelled(text: str, options: dict[str, str]) -> set[str]:
+    """The option whose whole text this is. Case counts only where it tells options apart, as in `Aa` and `aa`."""
+    exact = [letter for letter, option in options.items() if option and option == bare(text)]
+    wanted = comparable(text)
+    return set(exact[:1]) or {letter for letter, option in options.items() if wanted and comparable(option) == wanted}
+
+
+def _in_prose(text: str, options: dict[str, str]) -> set[str]:
+    lines = text.splitlines()
+    if not lines:
+        return set()
+    parts = sentences(text)
+    labelled = [letters for line in lines if _MARKED.match(line.lstrip("-* ")) and (letters := _opening(line, options))]
+    reviews_options = len(set().union(*labelled)) > 1
+    if not reviews_options:
+        for line in (lines[-1], lines[0]):
+            if (len(lines) == 1 or _MARKED.match(line)) and (letters := _opening(line[:400], options)):
+                return letters
+    conclusions = [part for part in parts if concludes(part)][-1:]
+    for read in (_marked, _named):
+        for part in conclusions:
+            if letters := read(part, options):
+                return letters
+        found = [letters for part in parts if (letters := read(part, options))]
+        if len(set().union(*found)) == 1:
+            return found[0]
+        if found and not reviews_options:
+            for part in (parts[0], parts[-1]):
+                if len(letters := read(part, options)) == 1:
+                    return letters
+    return set()
+
+
+def _marked(sentence: str, options: dict[str, str]) -> set[str]:
+    """The letters that a sentence marks as options, as in `(B)` or `option B`, without denying them."""
+    marks = [mark for mark in _MARKED.finditer(sentence) if _affirmed(sentence, *mark.span())]
+    return {mark[1] or mark[2] or mark[3] for mark in marks} & options.keys()
+
+
+def _named(sentence: str, options: dict[str, str]) -> set[str]:
+    """The options whose text a sentence contains, other than inside a longer option."""
+    if refuses(sentence):
+        options = {letter: option for letter, option in options.items() if refuses(option)}
+    values = {number.value for number in numbers(sentence.rpartition("=")[2]) if not number.operand}
+    letters = set()
+    for letter, option in sorted(options.items(), key=lambda item: -len(item[1])):
+        if amount := quantity(option):
+            if amount.value in values:
+                letters.add(letter)
+        elif option:
+            # "No" is an answer only where it stands alone, and a single letter only in its own case.
+            end = r"(?=[*\"']{0,2}(?:[,.!]|$))" if option.lower() == "no" else r"(?![A-Za-z\d])"
+            pattern = re.compile(rf"(?<![A-Za-z\d]){re.escape(option)}{end}", re.I if len(option) > 1 else 0)
+            if any(_affirmed(sentence, *mention.span()) for mention in pattern.finditer(sentence)):
+                letters.add(letter)
+            sentence = pattern.sub("…", sentence)
+    return letters
+
+
+def _affirmed(sentence: str, start: int, end: int) -> bool:
+    return not (_DENIED_BEFORE.search(sentence[max(0, start - 20) : start]) or _DENIED_AFTER.match(sentence, end))

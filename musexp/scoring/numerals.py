@@ -1,0 +1,96 @@
+"""Reads numbers as people write them, exactly."""
+
+import math
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+
+_NUMBER = re.compile(
+    rf"""(?<![A-Za-z\d_.^{{/\\√])(?P<minus>-)?(?:\\?[$€£¥]\ ?)?(?:
+        \\[dt]?frac\{{(?P<top>-?\d{{1,40}})\}}\{{(?P<bottom>[1-9]\d{{0,40}})\}}
+      | (?P<digits>\d{{1,3}}(?:,\d{{3}}){{1,12}}(?!\d)(?:\.\d{{1,40}})? | \d{{1,40}}(?:\.\d{{1,40}})? | \.\d{{1,40}})
+        (?: \ ?/\ ?(?P<divisor>[1-9]\d{{0,40}})
+          | (?:e|\ ?(?:[x×*]|\\times|\\cdot)\ ?10\^[{{(]?)(?P<power>[-+]?\d{{1,3}})[}})]? )?
+      | (?P<words>(?a:(?:{_TENS.replace(" ", "|")})[-\ ](?:{"|".join(_SMALL.split()[1:10])})|{"|".join(_WORDS)}))\b
+    )(?!\d|\.\d)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# A letter that touches a number is a variable, unless it is one of these.
+_TOUCHING_UNIT = r"(?:[ckm]?m|[km]?[gsLVAWJN]|ft|in|ml|mol|k?Hz|[kM]?Pa|st|nd|rd|th)(?![A-Za-z])"
+_DEGREES = re.compile(r"\^\{?\\circ\}?")
+_UNIT = re.compile(
+    rf"(?:{_TOUCHING_UNIT}| ?\\?%| ?°[CF]?| (?!pi\b)[^\W\d_π]+|[一-鿿]+)(?:/[A-Za-z]+)?(?:\^\{{?\d\}}?|[²³])?"
+)
+_OPERATOR_BEFORE = re.compile(r"(?:[+*×÷/^√]|[\w)] ?-|\\times|\\cdot|\\div|sqrt ?\(|\d:) ?$")
+_OPERATOR_AFTER = re.compile(
+    rf"(?!{_TOUCHING_UNIT})[A-Za-z(²³!]|:\d| ?(?:[+*×÷/^√π]|- ?[\d(\\]|- |x \d|pi\b|\\(?!%|\$|\W))"
+)
+
+
+@dataclass(frozen=True)
+class Number:
+    value: Fraction
+    text: str
+    before: str
+    after: str
+
+    @property
+    def places(self) -> int:
+        """How many decimal places it is written to."""
+        written = _NUMBER.fullmatch(self.text)
+        assert written
+        return max(0, len((written["digits"] or "").partition(".")[2]) - int(written["power"] or 0))
+
+    @property
+    def padded(self) -> bool:
+        """Whether it has leading zeros, as a code does."""
+        return bool(re.fullmatch(r"0\d+", self.text))
+
+    @property
+    def operand(self) -> bool:
+        """Whether it is only part of an expression, a range or a time."""
+        return bool(_OPERATOR_BEFORE.search(self.before[-12:]) or _OPERATOR_AFTER.match(self.after))
+
+    @property
+    def unit(self) -> str:
+        return self.after.strip(" \\$")
+
+
+def numbers(text: str) -> list[Number]:
+    """Every number in a passage."""
+    text = _DEGREES.sub("°", text).replace("{,}", ",").replace("**", "").replace("~", " ")
+    return [Number(_value(each), each[0], text[: each.start()], text[each.end() :]) for each in _NUMBER.finditer(text)]
+
+
+def quantity(text: str) -> Number | None:
+    """The number that a text consists of, with at most a currency sign and a unit."""
+    for number in numbers(text)[:1]:
+        after = number.after.replace("$", "").rstrip()
+        if not number.before.strip("$ ") and (not after or _UNIT.fullmatch(after)):
+            return number
+    return None
+
+
+def rounded(value: Fraction, places: int) -> str:
+    """Halves go away from zero, as at school. `round` would take 0.125 to 0.12."""
+    steps = math.floor(abs(value) * 10**places + Fraction(1, 2))
+    whole, part = divmod(steps, 10**places)
+    return f"{'-' if value < 0 and steps else ''}{whole}" + (f".{part:0{places}}" if places else "")
+
+
+def _value(number: re.Match[str]) -> Fraction:
+    if number["words"]:
+        value = Fraction(sum(_WORDS[word] for word in re.split(r"[- ]", number["words"].casefold())))
+    elif number["top"]:
+        value = Fraction(int(number["top"]), int(number["bottom"]))
+    else:
+        value = Fraction(number["digits"].replace(",", "")) / int(number["divisor"] or 1)
+        value *= Fraction(10) ** int(number["power"] or 0)
+    return -value if number["minus"] else value

@@ -1,0 +1,106 @@
+"""Finds the places where a reply announces or concludes its answer.
+
+Replies can be long and repetitive, so each pattern here and in the modules that read passages takes linear time.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+LONGEST = 400
+"""The most characters of one passage that are read."""
+
+# Not NFKC, which would turn 10² into 102.
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    {"【": "[", "】": "]", "−": "-", "–": "-", "’": "'", "‘": "'", "“": '"', "”": '"', "、": ",", "。": ". "}
+)
+_MARKUP = re.compile(r"</?s>|<\|\w{1,30}\|>|<end_of_\w{1,20}>|```[a-z]{0,10}|`|\\[()\[\],;!]|\\(?:left|right)\b")
+_STYLED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox) ?\{([^{}]{0,400})\}")
+_CUE = re.compile(
+    r"""(?P<tag><answer>)
+    | (?P<box>\\(?:boxed|fbox)\ ?\{)
+    | (?P<label>(?:\banswer|答案)[*_"\ ]{0,4}(?::|\n))
+    | \b(?:answer|option|choice|letter)(?:\ (?:to|for)\ (?:the|this|your)\ question)?\*{0,2}
+        \ (?:is|(?:would|should|must|will)\ be)\b
+    | \bI\ (?:would\ |will\ )?(?:choose|select|pick)\b
+    | (?:答案|选项)应?该?[是为] | [故应以此]选择?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) (?![a-z])|(?<=[.!?]\*\*) ")
+_CONCLUSION = re.compile(
+    r"\W{0,4}(?:(?:therefore|thus|hence|so|in conclusion|in summary|overall)\b|所以|因此|故)", re.I
+)
+_REFUSAL = re.compile(
+    r"""\b(?:I|we)(?:'m|\ am|\ are)?\ (?:sorry|unable|not\ (?:able|sure)|can't|cannot|(?:do\ not|don't)\ (?:know|have))
+    | ^sorry\b | \b(?:impossible|not\ possible|unable)\ to\b
+    | \b(?:cannot|can't)\ (?:be\ )?(?:answer|determine|tell)
+    | \b(?:not|n't)\ (?:\w{1,12}\ )?(?:enough|sufficient)\ information | \binsufficient\ information
+    | 抱歉 | 无法(?:确定|回答|判断)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Announcement:
+    """What follows a cue such as `Answer:`."""
+
+    line: str
+    cue: Literal["label", "box", "phrase"]
+    """A `label` is `Answer:` or a tag, and withdraws all that came before. A `phrase` may be a turn of speech."""
+    start: int
+
+
+def visible(reply: str) -> str:
+    """The reply without its private reasoning."""
+    return re.split(r"<think(?:ing)?>", re.split(r"</think(?:ing)?>", reply)[-1])[0].strip()
+
+
+def plain(text: str) -> str:
+    """Text without special tokens, code fences, TeX styling, full-width forms or runs of white space."""
+    text = _STYLED.sub(r"\1", _MARKUP.sub(" ", text.translate(_PLAIN)))
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+
+
+def bare(text: str) -> str:
+    """Text without the emphasis, quotes and punctuation around it."""
+    return text.replace("**", "").lstrip(" *_\"':").rstrip(" *_\"'.,;:!")
+
+
+def comparable(text: str) -> str:
+    """The form in which two spellings of a phrase are equal."""
+    words = " ".join(bare(plain(text).replace("\\$", "").replace("$", "")).casefold().split())
+    return re.sub(r"^(?:the|an?) (?=\w\w)| (?=\W)|(?<=\W) ", "", words)
+
+
+def announcements(text: str) -> Iterator[Announcement]:
+    """The last comes first, since a later answer replaces an earlier one."""
+    for cue in reversed(list(_CUE.finditer(text))):
+        after = text[cue.end() : cue.end() + LONGEST]
+        if cue["box"]:
+            yield Announcement(_boxed(after), "box", cue.end())
+        else:
+            lines = after.partition("</answer>")[0].lstrip(" \n*_:$").partition("\n")
+            yield Announcement(lines[0], "label" if cue["tag"] or cue["label"] else "phrase", cue.end())
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence[-LONGEST:] for sentence in _SENTENCE_END.split(text) if bare(sentence)]
+
+
+def concludes(sentence: str) -> bool:
+    return bool(_CONCLUSION.match(sentence))
+
+
+def refuses(sentence: str) -> bool:
+    return bool(_REFUSAL.search(sentence))
+
+
+def _boxed(text: str) -> str:
+    """What precedes the brace that closes a box."""
+    depth = 1
+    for brace in re.finditer(r"[{}]", text):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return text[: brace.start()].strip()
+    return ""
