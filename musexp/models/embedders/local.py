@@ -1,0 +1,14 @@
+"""A multimodal embedding model, such as Qwen3-VL-Embedding, run in this process."""
+
+from musexp.core.pool import Pool
+from musexp.models.embedder import Embed, Embedder
+from musexp.models.embedders.encoders import SentenceEncoder
+from musexp.models.embedders.joint import JointEmbed
+from musexp.store.shelf import Shelf
+
+
+class LocalEmbedder(SentenceEncoder, Embedder):
+    """Any model that sentence-transformers can give a text and an image together."""
+
+    def connect(self, pool: Pool, vectors: Shelf) -> Embed:
+        return JointEmbed(["sentence-transformers", self.identity()], vectors, self.encoder(pool))

@@ -1,0 +1,91 @@
+"""Any image-text model of transformers, as a backbone."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import JsonValue, NonNegativeInt, PositiveInt
+
+from musexp.core.chat import Reply, Request
+from musexp.core.concurrency import Batcher
+from musexp.core.errors import CallFailed
+from musexp.core.pool import Pool
+from musexp.core.settings import INCIDENTAL
+from musexp.models.backbone import Backbone, Client
+from musexp.models.emulation import read_tool_call, tools_as_text
+from musexp.models.local.hardware import LINGER, Dtype, model_thread
+
+if TYPE_CHECKING:
+    from musexp.models.local.engine import Engine
+
+_PER_REQUEST = {*Backbone.model_fields, "max_string_chars", "max_list_items"} - {"model"}
+
+
+class LocalBackbone(Backbone):
+    """`model` is a name on the Hugging Face Hub, or a folder."""
+
+    revision: str | None = None
+    dtype: Dtype = "auto"
+    processor: dict[str, JsonValue] = {}
+    """Options for the model's processor, which decide how large it sees an image."""
+    template: dict[str, JsonValue] = {}
+    """Variables for the chat template, such as `enable_thinking`."""
+    system_role: bool = True
+    """False for a model that was not trained with one: system text then opens the user's turn."""
+    max_string_chars: PositiveInt | None = None
+    max_list_items: PositiveInt | None = None
+    """With `max_string_chars`, bounds a schema so that a rambling model's JSON closes in time."""
+    device_map: Annotated[str | dict[str, int | str], INCIDENTAL] = "auto"
+    batch_size: Annotated[PositiveInt, INCIDENTAL] = 16
+    image_cache_mb: Annotated[NonNegativeInt, INCIDENTAL] = 512
+    prompt_cache_mb: Annotated[NonNegativeInt, INCIDENTAL] = 2048
+
+    def connect(self, pool: Pool) -> Client:
+        # Roles and jobs that differ only in what their requests carry share one copy of the weights.
+        engine = pool.get(["local backbone", self.model_dump(exclude=_PER_REQUEST)], lambda: LazyEngine(self))
+        return LocalClient(self, engine)
+
+
+class LazyEngine:
+    """Gathers calls into batches, and loads the model for the first."""
+
+    def __init__(self, backbone: LocalBackbone) -> None:
+        self._backbone = backbone
+        self.calls = Batcher(self._answer, backbone.batch_size, linger=LINGER, thread=model_thread())
+
+    def _answer(self, calls: list[tuple[Request, int]]) -> list[Reply | CallFailed]:
+        return self._engine.answer(calls)
+
+    @cached_property
+    def _engine(self) -> "Engine":
+        from musexp.models.local.engine import Engine
+
+        return Engine.load(self._backbone)
+
+
+@dataclass(frozen=True)
+class LocalClient:
+    backbone: LocalBackbone
+    engine: LazyEngine
+
+    async def complete(self, request: Request, seed: int) -> Reply:
+        plain = tools_as_text(request)
+        schema = bounded(plain.schema, self.backbone.max_string_chars, self.backbone.max_list_items)
+        reply = await self.engine.calls.submit((replace(plain, schema=schema), seed))
+        if isinstance(reply, CallFailed):
+            raise reply
+        return read_tool_call(reply, request)
+
+
+def bounded(schema: Any, max_string_chars: int | None, max_list_items: int | None) -> Any:
+    """The schema with a bound on each free string and each list that has none of its own."""
+    if isinstance(schema, list):
+        return [bounded(item, max_string_chars, max_list_items) for item in schema]
+    if not isinstance(schema, dict) or "enum" in schema or "const" in schema:
+        return schema
+    schema = {key: bounded(value, max_string_chars, max_list_items) for key, value in schema.items()}
+    if schema.get("type") == "string" and max_string_chars:
+        schema.setdefault("maxLength", max(max_string_chars, schema.get("minLength", 0)))
+    if schema.get("type") == "array" and max_list_items:
+        schema.setdefault("maxItems", max(max_list_items, schema.get("minItems", 0)))
+    return schema

@@ -1,0 +1,70 @@
+"""Where local models run, in what precision, and what happens when they do not load or fit."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Literal, TypeVar
+
+from musexp.core.errors import CallFailed, ModelUnavailable
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+
+LINGER = 0.05
+"""Seconds that a batch waits to fill: enough for the callers of the last batch to ask again."""
+
+
+@cache
+def model_thread() -> Executor:
+    """The one thread of all local models. Each uses every core, so running two at once slows both."""
+    return ThreadPoolExecutor(1, thread_name_prefix="local-models")
+
+
+def resolve_dtype(dtype: Dtype, *, on_cpu: bool = False) -> str:
+    """`auto` is bfloat16 where the hardware has it. Emulated, it is several times slower than float32."""
+    import torch
+
+    if dtype != "auto":
+        return dtype
+    if torch.cuda.is_available() and not on_cpu:
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return "bfloat16" if native else "float32"
+
+
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """Keeps transformers' progress bars off the run's own, and explains a model that does not load."""
+    import torch
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, ImportError, torch.OutOfMemoryError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelUnavailable(
+            f"Cannot load the model '{model}': {cause}\n"
+            f"Check its name or folder and its revision. For an offline machine, run `hf download {model}` first."
+        ) from error
+
+
+def halving(run: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R | CallFailed]:
+    """The results of `run`, which gets half as many items whenever the device's memory runs out."""
+    import torch
+
+    try:
+        return list(run(items))
+    except torch.OutOfMemoryError:
+        pass  # The traceback holds the batch's tensors until this block ends.
+    gc.collect()
+    torch.cuda.empty_cache()
+    if len(items) == 1:
+        return [CallFailed("One input alone does not fit the device's memory. Use smaller images or a smaller model.")]
+    middle = len(items) // 2
+    return halving(run, items[:middle]) + halving(run, items[middle:])

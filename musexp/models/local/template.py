@@ -1,0 +1,92 @@
+"""A conversation as the model's tokens."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import torch
+
+from musexp.core.chat import Message
+from musexp.models.local.vision import Sight
+
+_BREAK = "\ufdd0"
+"""A Unicode noncharacter. No token spans it, and it is no token itself."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    pieces: tuple[int | Sight, ...]
+    """Tokens and pictures."""
+
+    def __len__(self) -> int:
+        return sum(1 if isinstance(piece, int) else len(piece) for piece in self.pieces)
+
+    @property
+    def key(self) -> tuple[Hashable, ...]:
+        return tuple(piece if isinstance(piece, int) else piece.digest for piece in self.pieces)
+
+    @property
+    def sights(self) -> list[Sight]:
+        return [piece for piece in self.pieces if isinstance(piece, Sight)]
+
+    def per_token(self, device: torch.device) -> dict[str, torch.Tensor]:
+        """`input_ids`, and the token types that pictures bring, in which text is 0."""
+        names = self.sights[0].per_token if self.sights else ["input_ids"]
+        runs: list[Mapping[str, torch.Tensor]] = []
+        for _, group in groupby(self.pieces, type):
+            run = Prompt(tuple(group))
+            if run.sights:
+                runs += [sight.per_token for sight in run.sights]
+            else:
+                tokens = torch.tensor([run.pieces], device=device)
+                runs.append({name: tokens if name == "input_ids" else torch.zeros_like(tokens) for name in names})
+        return {name: torch.cat([run[name] for run in runs], dim=1) for name in names}
+
+
+class ChatTemplate:
+    def __init__(self, processor: Any, variables: Mapping[str, Any], system_role: bool) -> None:
+        self._processor, self._variables, self._system_role = processor, variables, system_role
+        special = {token.content for token in processor.tokenizer.added_tokens_decoder.values() if token.special}
+        self._special = re.compile("|".join(map(re.escape, sorted({processor.image_token, *special}))))
+        opening = [Message("user", ("Hello",))]
+        gap = self._render(opening, prefill="Hi").removeprefix(self._render(opening)).removesuffix("Hi")
+        self.reply_gap = gap if gap.isspace() else ""
+        """The white space with which the model begins a reply, as in `Assistant: Hi`."""
+
+    def prompt(self, messages: Sequence[Message], prefill: str, sights: Sequence[Sight]) -> Prompt:
+        first, *texts = self._render(messages, prefill).split(self._processor.image_token)
+        pieces: list[int | Sight] = [*self._tokens(first)]
+        for sight, text in zip(sights, texts, strict=True):
+            pieces += [sight, *self._tokens(text)]
+        return Prompt(tuple(pieces))
+
+    def _render(self, messages: Sequence[Message], prefill: str = "") -> str:
+        if not self._system_role and [message.role for message in messages[:2]] == ["system", "user"]:
+            messages = [Message("user", messages[0].content + messages[1].content), *messages[2:]]
+        if prefill:
+            messages = [*messages, Message("assistant", (prefill,))]
+        return self._processor.apply_chat_template(
+            [{"role": message.role, "content": self._content(message)} for message in messages],
+            add_generation_prompt=not prefill,
+            continue_final_message=bool(prefill),
+            **self._variables,
+        )
+
+    def _content(self, message: Message) -> list[dict[str, str]]:
+        content = []
+        for is_text, parts in groupby(message.content or ("",), lambda part: isinstance(part, str)):
+            if is_text:
+                content.append({"type": "text", "text": self._disarm("\n".join(map(str, parts)))})
+            else:
+                content += [{"type": "image"} for _ in parts]
+        return content
+
+    def _disarm(self, text: str) -> str:
+        """Breaks each special token, so that it is read as the characters that spell it."""
+        return self._special.sub(lambda token: token[0][0] + _BREAK + token[0][1:], text)
+
+    def _tokens(self, text: str) -> list[int]:
+        tokenized = self._processor.tokenizer(text.split(_BREAK), add_special_tokens=False, verbose=False)
+        return [token for tokens in tokenized["input_ids"] for token in tokens]
