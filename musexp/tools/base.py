@@ -11,6 +11,7 @@ from musexp.core.pool import Pool
 from musexp.core.source import Algorithm
 from musexp.models.backbone import BoxConvention
 from musexp.store.shelf import Shelf
+from musexp.tools.boxes import Ruler
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Desk:
         image_id = f"img_{len(self.pictures)}"
         self.pictures[image_id] = picture
         return image_id
+
+    def ruler(self, picture: Picture) -> Ruler:
+        """Reads and writes boxes on a picture in the policy's convention."""
+        return Ruler(self.boxes, picture.size, picture.capped(self.max_pixels).size)
 
 
 class Tool(Algorithm):

@@ -1,0 +1,81 @@
+"""Converts between the boxes that a model writes and pixels of the full-resolution picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from musexp.core.picture import Size
+from musexp.models.backbone import BoxConvention
+
+WORDING: dict[BoxConvention, str] = {
+    "unit": "[left, top, right, bottom] as fractions of the image's width and height, from 0 to 1",
+    "thousand": "[left, top, right, bottom] on a scale from 0 to 1000 along each side of the image",
+    "thousand_yx": "[top, left, bottom, right] on a scale from 0 to 1000 along each side of the image",
+    "pixels": "[left, top, right, bottom] in pixels of the image as you see it",
+}
+OVERSHOOT = 0.05
+"""How far past an edge, as a share of the side, a coordinate is still taken to mean that edge."""
+
+
+class BadCall(Exception):
+    """The model's call cannot be carried out. The message, which says what to change, becomes the observation."""
+
+
+class Box(NamedTuple):
+    """Pixels of a full-resolution picture, as Pillow takes them."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def size(self) -> Size:
+        return self.right - self.left, self.bottom - self.top
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """The coordinates of one picture for one policy."""
+
+    convention: BoxConvention
+    full: Size
+    shown: Size
+
+    def read(self, coordinates: Sequence[float]) -> Box:
+        """The box that a model means, or else `BadCall`."""
+        shares = [value / extent for value, extent in zip(self._swap(coordinates), self._extent * 2, strict=True)]
+        if not all(-OVERSHOOT <= share <= 1 + OVERSHOOT for share in shares):
+            raise self._refusal(coordinates, "reaches outside the image")
+        if shares[0] > shares[2] or shares[1] > shares[3]:
+            raise self._refusal(coordinates, "is inverted")
+        if 0 < max(coordinates) <= 1 < max(self._extent):
+            raise self._refusal(coordinates, "seems to be in fractions of the image")
+        box = Box(*(round(min(max(share, 0), 1) * side) for share, side in zip(shares, self.full * 2, strict=True)))
+        if min(box.size) == 0:
+            raise self._refusal(coordinates, "is empty")
+        return box
+
+    def write(self, box: Box) -> str:
+        """A box as the model would write it."""
+        values = [
+            value / side * extent for value, side, extent in zip(box, self.full * 2, self._extent * 2, strict=True)
+        ]
+        return _listed([round(value, 4 if self.convention == "unit" else 0) for value in self._swap(values)])
+
+    @property
+    def _extent(self) -> Size:
+        return {"unit": (1, 1), "pixels": self.shown}.get(self.convention, (1000, 1000))
+
+    def _swap(self, values: Sequence[float]) -> Sequence[float]:
+        return [values[index] for index in (1, 0, 3, 2)] if self.convention == "thousand_yx" else values
+
+    def _refusal(self, coordinates: Sequence[float], fault: str) -> BadCall:
+        whole = self.write(Box(0, 0, *self.full))
+        return BadCall(
+            f"The box {_listed(coordinates)} {fault}. Give {WORDING[self.convention]}; the whole image is {whole}."
+        )
+
+
+def _listed(values: Sequence[float]) -> str:
+    return f"[{', '.join(f'{value:g}' for value in values)}]"
