@@ -1,0 +1,14 @@
+# A backbone of DG-Mem, on vLLM:
+#   vllm serve Qwen/Qwen3.5-122B-A10B --reasoning-parser qwen3 --enable-auto-tool-choice --tool-call-parser qwen3_coder
+_target_: musexp.models.endpoint.backbone.EndpointBackbone
+model: Qwen/Qwen3.5-122B-A10B
+base_url: http://localhost:8000/v1
+boxes: thousand  # taken to be as in Qwen3-VL
+continues_messages: true
+thinking: true  # the model's own default; the paper does not say
+temperature: 0.7  # as for the other backbones; Qwen recommends 1.0
+# Qwen's recommended sampling for general tasks with thinking.
+top_p: 0.95
+top_k: 20
+presence_penalty: 1.5
+max_tokens: 32768  # includes thinking

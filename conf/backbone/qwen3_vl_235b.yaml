@@ -1,0 +1,13 @@
+# A backbone of MuSEAgent, on vLLM:
+#   vllm serve Qwen/Qwen3-VL-235B-A22B-Instruct --enable-auto-tool-choice --tool-call-parser hermes
+_target_: musexp.models.endpoint.backbone.EndpointBackbone
+model: Qwen/Qwen3-VL-235B-A22B-Instruct  # the paper does not say whether it used the Instruct or the Thinking checkpoint
+base_url: http://localhost:8000/v1
+boxes: thousand
+continues_messages: true
+# Qwen's recommended sampling for its Instruct models.
+temperature: 0.7
+top_p: 0.8
+top_k: 20
+presence_penalty: 1.5
+max_tokens: 16384

@@ -1,0 +1,6 @@
+# MuSEAgent's embedder, on vLLM:
+#   vllm serve Qwen/Qwen3-VL-Embedding-8B --runner pooling --port 8001
+_target_: musexp.models.embedders.endpoint.EndpointEmbedder
+model: Qwen/Qwen3-VL-Embedding-8B
+base_url: http://localhost:8001/v1
+instruction: Represent the user's input.  # the model's default
