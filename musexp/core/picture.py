@@ -2,22 +2,38 @@
 
 import io
 import math
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
-from PIL import ExifTags, Image, ImageOps
+from cachetools import LRUCache, cached
+from PIL import Image, UnidentifiedImageError
 
+from musexp.core import pixels
+from musexp.core.errors import DataError
 from musexp.core.hashing import digest, fingerprint
 
 Size = tuple[int, int]
+
+MAX_PIXELS = 400_000_000
+MAX_FILE_BYTES = 500_000_000
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
+PIXELS_KEPT = 64_000_000
+"""How much of recently edited pictures stays decoded: 256 MB, or seven 4K frames."""
+
+# Pillow's own limit is below the satellite images of MME-RealWorld.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
 class Picture(ABC):
     """An image named by its content. It keeps no pixels, so holding many costs little memory.
 
     Every method may read or decode a file: on the event loop, call them through `asyncio.to_thread`.
+    They raise `DataError` if that file is missing, damaged or past a limit.
     """
 
     @staticmethod
@@ -26,11 +42,11 @@ class Picture(ABC):
 
     @staticmethod
     def from_file(path: Path) -> "Picture":
-        return EncodedPicture(path.read_bytes)
+        return FilePicture(path)
 
     @staticmethod
     def from_image(image: Image.Image) -> "Picture":
-        return Picture.from_bytes(_encode(image, "PNG"))
+        return Picture.from_bytes(pixels.save(image, "PNG"))
 
     @property
     @abstractmethod
@@ -47,8 +63,18 @@ class Picture(ABC):
         """The pixels as a person would see them: upright, 8-bit RGB, transparency on white."""
 
     def encode(self) -> tuple[str, bytes]:
-        """A media type and bytes that every provider reads as `open` does."""
-        return "image/png", _encode(self.open(), "PNG")
+        """A media type and bytes that every provider reads as `open` does, apart from JPEG's loss on photos."""
+        return pixels.compress(self.open())
+
+    def preview(self, longest_edge: int) -> bytes:
+        """A JPEG for people to glance at, never enlarged."""
+        image = self._sketch(longest_edge)
+        image.thumbnail((longest_edge, longest_edge))
+        return pixels.save(image, "JPEG", quality=80)
+
+    def _sketch(self, longest_edge: int) -> Image.Image:
+        """What `open` gives, at any scale down to `longest_edge` if that is cheaper."""
+        return self.open()
 
     def derive(self, recipe: object, size: Size, edit: Callable[[Image.Image], Image.Image]) -> "Picture":
         """The result of `edit`, named by `recipe`, which must say all that `edit` does."""
@@ -60,38 +86,67 @@ class Picture(ABC):
         if max_pixels is None or width * height <= max_pixels:
             return self
         scale = math.sqrt(max_pixels / (width * height))
-        size = max(1, int(width * scale)), max(1, int(height * scale))
-        return self.derive(["resize", size], size, lambda image: image.resize(size, Image.Resampling.LANCZOS))
+        return ShrunkPicture(self, (max(1, int(width * scale)), max(1, int(height * scale))))
 
 
 class EncodedPicture(Picture):
-    """An image file's bytes, fetched by `read` whenever they are needed."""
+    """An image file's bytes, fetched by `read` whenever they are needed. Errors call it by `name`."""
 
-    def __init__(self, read: Callable[[], bytes]) -> None:
-        self.read = read
+    def __init__(self, read: Callable[[], bytes], name: str = "an embedded image") -> None:
+        self.read, self.name = read, name
+
+    def stream(self) -> BinaryIO:
+        """The bytes as a file. Override it where the header can be had without the rest."""
+        return io.BytesIO(self.read())
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.read())
+        with self._file() as file:
+            return digest(file.read())
 
     @cached_property
     def size(self) -> Size:
-        image = Image.open(io.BytesIO(self.read()))
-        return image.size[::-1] if _orientation(image) > 4 else image.size
+        with self._file() as file:
+            return pixels.upright_size(_identify(file))
 
     def open(self) -> Image.Image:
-        image = ImageOps.exif_transpose(Image.open(io.BytesIO(self.read())))
-        if image.has_transparency_data:
-            return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
-        return image.convert("RGB")
+        with self._file() as file:
+            return pixels.as_seen(_identify(file))
 
     def encode(self) -> tuple[str, bytes]:
-        data = self.read()
-        image = Image.open(io.BytesIO(data))
-        plain = image.mode in ("RGB", "L") and not image.has_transparency_data and _orientation(image) == 1
-        if plain and image.format in ("JPEG", "PNG", "WEBP"):
-            return Image.MIME[image.format], data
-        return super().encode()
+        with self._file() as file:
+            image = _identify(file)
+            if not pixels.is_plain(image) or _length(file) > pixels.MAX_SENT_BYTES:
+                return pixels.compress(pixels.as_seen(image))
+            file.seek(0)
+            return Image.MIME[str(image.format)], file.read()
+
+    def _sketch(self, longest_edge: int) -> Image.Image:
+        with self._file() as file:
+            image = _identify(file)
+            scale = longest_edge / max(image.size)
+            image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+            return pixels.as_seen(image)
+
+    @contextmanager
+    def _file(self) -> Iterator[BinaryIO]:
+        """The open file. Whatever goes wrong with it, then or while decoding, becomes a `DataError`."""
+        try:
+            with self.stream() as file:
+                if (length := _length(file)) > MAX_FILE_BYTES:
+                    raise ValueError(f"its {length:,} bytes are past the limit of {MAX_FILE_BYTES:,}")
+                yield file
+        except (OSError, ValueError, SyntaxError, EOFError) as error:
+            raise DataError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+class FilePicture(EncodedPicture):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.read_bytes, str(path))
+        self._path = path
+
+    def stream(self) -> BinaryIO:
+        return self._path.open("rb")
 
 
 class DerivedPicture(Picture):
@@ -109,14 +164,42 @@ class DerivedPicture(Picture):
         return self._size
 
     def open(self) -> Image.Image:
-        return self._edit(self._parent.open())
+        return self._edit(_decoded(self._parent).copy())
 
 
-def _orientation(image: Image.Image) -> int:
-    return image.getexif().get(ExifTags.Base.Orientation, 1)
+class ShrunkPicture(DerivedPicture):
+    def __init__(self, parent: Picture, size: Size) -> None:
+        super().__init__(parent, ["resize", size], size, lambda image: image.resize(size, Image.Resampling.LANCZOS))
+
+    def preview(self, longest_edge: int) -> bytes:
+        return self._parent.preview(min(longest_edge, max(self.size)))
 
 
-def _encode(image: Image.Image, file_format: str) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, file_format)
-    return buffer.getvalue()
+@cached(
+    LRUCache(PIXELS_KEPT, getsizeof=lambda image: image.width * image.height),
+    key=lambda picture: picture.digest,
+    condition=threading.Condition(),
+)
+def _decoded(picture: Picture) -> Image.Image:
+    """Shared between edits and threads, so never to be changed in place."""
+    return picture.open()
+
+
+def _identify(file: BinaryIO) -> Image.Image:
+    """Reads the header and no more."""
+    too_large = f"it is past the limit of {MAX_PIXELS:,} pixels"
+    try:
+        image = Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError as error:
+        raise ValueError(f"it is damaged, or in none of the formats {', '.join(FORMATS)}") from error
+    except Image.DecompressionBombError as error:
+        raise ValueError(too_large) from error
+    if image.width * image.height > MAX_PIXELS:  # Up to twice its limit, Pillow only warns.
+        raise ValueError(too_large)
+    return image
+
+
+def _length(file: BinaryIO) -> int:
+    position, length = file.tell(), file.seek(0, io.SEEK_END)
+    file.seek(position)
+    return length
