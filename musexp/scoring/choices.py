@@ -3,16 +3,14 @@
 import re
 
 from musexp.core.problem import Query
-from musexp.scoring.numerals import numbers, quantity
-from musexp.scoring.passages import announcements, bare, comparable, concludes, plain, refuses, sentences
+from musexp.scoring.numerals import quantity, stated_number
+from musexp.scoring.passages import announcements, bare, comparable, concludes, main_clause, plain, refuses, sentences
 
 _OPENING = r"(?i:(?:most likely|likely|probably|therefore|thus|option|choice|letter|选项)|[ *_$\"'(\[{<:,]){0,12}"
 _LEADING = re.compile(rf"{_OPENING}([A-Z])(?![A-Za-z\d]|'[a-z]|-\w)")
 _LONE = re.compile(rf"{_OPENING}([a-z])(?:[*$\]}}. ]*$|\))")
 _NEXT = re.compile(rf"[ *$)\]}}]{{0,4}}(?:,? ?(?:and|&|和)|[,/+;]| ){_OPENING}([A-Z])(?=[*$)\]}}.,/]|$| and | [A-Z]\b)")
-_ALTERNATIVE = re.compile(
-    rf"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?){_OPENING}([A-Z])(?=[*$)\]}}.,?]|$)|\band \(([A-Z])\)"
-)
+_ALTERNATIVE = re.compile(rf"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?){_OPENING}([B-HJ-Z]\b|[AI]\b(?! [a-z]|'))")
 _WORD_FOLLOWS = re.compile(r" (?!(?:is|because|since|as|and|or)\b)[a-z]")
 _MARKED = re.compile(
     r"(?<![A-Za-z\d])[(\[]([A-Z])[)\]]|(?:\b(?i:option|choice)|选项) ?\*{0,2}([A-Z])(?![A-Za-z\d])"
@@ -53,7 +51,8 @@ def _opening(line: str, options: dict[str, str]) -> set[str]:
     while following := _NEXT.match(rest):
         letters.add(following[1])
         rest = rest[following.end() :]
-    letters.update(either or both for either, both in _ALTERNATIVE.findall(rest.partition(". ")[0]))
+    rest = rest.replace(options[letter], "", 1).lstrip(").").partition(". ")[0]
+    letters.update(_ALTERNATIVE.findall(rest), _marked(main_clause(rest), options))
     return letters & options.keys()
 
 
@@ -78,7 +77,7 @@ def _in_prose(text: str, options: dict[str, str]) -> set[str]:
     conclusions = [part for part in parts if concludes(part)][-1:]
     for read in (_marked, _named):
         for part in conclusions:
-            if letters := read(part, options):
+            if (letters := read(part, options)) or (read is _named and stated_number(part)):
                 return letters
         found = [letters for part in parts if (letters := read(part, options))]
         if len(set().union(*found)) == 1:
@@ -100,11 +99,11 @@ def _named(sentence: str, options: dict[str, str]) -> set[str]:
     """The options whose text a sentence contains, other than inside a longer option."""
     if refuses(sentence):
         options = {letter: option for letter, option in options.items() if refuses(option)}
-    values = {number.value for number in numbers(sentence.rpartition("=")[2]) if not number.operand}
+    number = stated_number(sentence)
     letters = set()
     for letter, option in sorted(options.items(), key=lambda item: -len(item[1])):
         if amount := quantity(option):
-            if amount.value in values:
+            if number and number.value == amount.value:
                 letters.add(letter)
         elif option:
             # "No" is an answer only where it stands alone, and a single letter only in its own case.

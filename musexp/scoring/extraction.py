@@ -5,18 +5,16 @@ from dataclasses import dataclass
 
 from musexp.core.problem import Query
 from musexp.scoring.choices import chosen
-from musexp.scoring.numerals import Number, numbers, quantity
+from musexp.scoring.numerals import LINK, quantity, stated_number
 from musexp.scoring.passages import announcements, bare, comparable, concludes, plain, refuses, sentences, visible
 
-_LINK = r"(?:\b(?:is|are|was|were|be|equals?|equal to)\b:?|[=≈是为]|\\approx|等于)"
-_LINKED = re.compile(rf"{_LINK}(?:approximately|about|around|roughly|exactly|only|a total of|[ $\"']){{0,6}}$", re.I)
-_BOUNDED = re.compile(r"(?:\b(?:not|than|least|most|between)|n't|[<>≤≥]) ?$", re.I)
-_HEDGE = re.compile(r"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?)[^\d.]{0,12}$", re.I)
-_SERIES = re.compile(r"\S{0,3}(?:,| to|,? and|;|) \$?")
-_ASIDE = re.compile(r",? (?:because|since|which|where|with|while|as|when)\b| \(", re.I)
 _LIST = re.compile(r"\[[^\[\],]{1,40},[^\[\]]{1,200}\]")
 _YES_OR_NO = re.compile(r"(yes|no)[,.!](?! ?(?:or |no\b|yes\b))", re.I)
-_COMMENT = re.compile(r"(?:not|based|in|an? (?:integer|number)|the same|\w+ed|\w*correct|consistent|that)\b")
+_COMMENT = re.compile(r"(?:not|based|in|an? (?:integer|number)|\w*correct|consistent|reasonable|rounded)\b")
+_BOLD_NUMBER = re.compile(r"\*\*[-$]{0,2}\d[^*]{0,30}\*\*")
+
+SHORT = 3
+"""An answer of up to this many words is a name, and not a sentence."""
 
 
 @dataclass(frozen=True)
@@ -46,30 +44,9 @@ def read(reply: str, query: Query) -> Reading:
     if query.choices:
         letters = chosen(text, query)
         return Reading(min(letters)) if len(letters) == 1 else Reading(None, hedged=bool(letters))
-    passage = bare(_passage(text))
-    return Reading(
-        _narrowed(passage) if re.search(r"[^\W_]|[∞+<>=-]", passage) and not refuses(passage) else None, passage
-    )
-
-
-def stated_number(passage: str) -> Number | None:
-    """The one number that a passage puts forward, as opposed to those it works with or wavers between."""
-    found = numbers(passage)
-    if any(_HEDGE.search(number.before) and number.value != found[0].value for number in found[1:]):
-        return None
-    main_clause = len(_ASIDE.split(passage)[0])
-    free = [number for number in found if not number.operand and not _BOUNDED.search(number.before)]
-    free = [number for number in free if len(number.before) < main_clause] or free
-    linked = [number for number in free if _LINKED.search(number.before)]
-    if linked:
-        number = linked[-1]
-    elif len({number.value for number in free}) == 1 or (free and not free[0].before):
-        number = free[0]
-    else:
-        return None
-    following = [other for other in found if len(other.before) > len(number.before)][:1]
-    in_series = any(_SERIES.fullmatch(other.before[len(number.before + number.text) :]) for other in following)
-    return None if in_series else number
+    passage = _passage(text)
+    says_something = re.search(r"[^\W_]|[∞+<>=-]", passage) and not refuses(passage)
+    return Reading(_narrowed(passage) if says_something else None, passage)
 
 
 def _passage(text: str) -> str:
@@ -80,28 +57,32 @@ def _passage(text: str) -> str:
         first = "".join(sentences(announced.line)[:1])
         if announced.cue == "label":
             return first
-        if first and not _COMMENT.match(first):
+        if first and not _COMMENT.match(first) and (_tells(first) or len(first.split()) <= 2 * SHORT):
             return first
     parts = sentences(text)
-    telling = [part for part in parts if refuses(part) or stated_number(part) or _LIST.search(part)]
-    conclusions = [part for part in parts if concludes(part) and (part in telling or not telling)]
-    if conclusions:
-        return conclusions[-1]
-    if not telling or telling[0] == parts[0]:
-        return "".join(parts[:1])
-    return telling[-1]
+    telling = [part for part in parts if _tells(part)]
+    conclusions = [part for part in telling if concludes(part) or _BOLD_NUMBER.search(part)]
+    if not telling:
+        return next(filter(concludes, reversed(parts)), "".join(parts[:1]))
+    opens_with_answer = quantity(bare(parts[0])) or _YES_OR_NO.match(parts[0])
+    return (conclusions or (parts[:1] if opens_with_answer else telling))[-1]
+
+
+def _tells(sentence: str) -> bool:
+    return refuses(sentence) or bool(_LIST.search(sentence) or stated_number(sentence))
 
 
 def _narrowed(passage: str) -> str:
     """The value that a sentence states. A short answer stays whole."""
+    number, passage = stated_number(passage), bare(passage)
     if verdict := _YES_OR_NO.match(passage):
         return verdict[1]
-    *lead, complement = re.split(_LINK, passage)
-    if not lead and len(passage.split()) <= 3:
+    *lead, complement = re.split(LINK, passage)
+    if not lead and len(passage.split()) <= SHORT:
         return passage
     if lists := _LIST.findall(passage):
         return lists[-1]
-    if number := stated_number(passage):
+    if number:
         return number.text + ("%" if number.unit.startswith("%") else "")
-    short = len(complement.split()) <= 3 or not re.search(r"(?<![\\a-z])[a-z]{3}", complement)
+    short = len(complement.split()) <= SHORT or not re.search(r"(?<![\\a-z])[a-z]{3}", complement)
     return bare(complement) if short and bare(complement) and not re.search(r"=|\bor\b", passage) else passage

@@ -3,14 +3,15 @@
 import re
 
 from musexp.core.problem import Gold
-from musexp.scoring.extraction import Reading, stated_number
-from musexp.scoring.numerals import Number, numbers, quantity, rounded
+from musexp.scoring.extraction import Reading
+from musexp.scoring.numerals import Number, numbers, quantity, rounded, stated_number
 from musexp.scoring.passages import bare, comparable, plain
 
 FEWEST_PLACES = 2
 """Where a gold states no precision, decimals are compared to at least this many places."""
 
 _DOUBT = re.compile(r"\b(?:not|never|neither|or|maybe)\b|n't", re.I)
+_LABEL = re.compile(r"(?!^A [a-z]|I [a-z]|I')\b[A-Z]\b")
 _WORD = re.compile(r"(?<![\\A-Za-z])(?!(?:sqrt|sin|cos|tan|log|exp)\b)[A-Za-z]{3}|[一-鿿]")
 _MATHEMATICAL = re.compile(r"[\\^√π=+*/<>(²³]|\b\d*[a-z] ?-|- ?\d*[a-z]\b|\dpi\b")
 _DATE_OR_RANGE = re.compile(r"\d+[-:]\d+|\d+(?:[-/:.]\d+){2,}")
@@ -22,11 +23,11 @@ def matches(reading: Reading, expected: str, gold: Gold) -> bool:
     if reading.answer is None:
         return False
     if gold.kind == "list":
-        return _same_list(reading.answer, expected) or _same_list(reading.passage, expected)
+        return _same_list(reading.answer, expected) or _same_list(bare(reading.passage), expected)
     if target := gold_number(expected, gold):
         number = stated_number(reading.passage)
         return number is not None and _same_number(number, target, gold)
-    return _states(reading.passage, expected)
+    return _states(bare(reading.passage), expected)
 
 
 def gold_number(expected: str, gold: Gold) -> Number | None:
@@ -54,7 +55,7 @@ def formula(reading: Reading, expected: str, gold: Gold) -> str | None:
     target = gold_number(expected, gold)
     if gold.kind == "list" or not _is_algebra(plain(expected)) or not (target or _MATHEMATICAL.search(expected)):
         return None
-    text = next(filter(_is_algebra, [reading.passage, reading.answer or ""]), None)
+    text = next(filter(_is_algebra, [bare(reading.passage), reading.answer or ""]), None)
     if text and target:
         number = stated_number(text)
         rescaled = number and number.unit.startswith("%") != target.unit.startswith("%")
@@ -85,6 +86,8 @@ def _same_list(text: str, expected: str) -> bool:
 def _states(sentence: str, expected: str) -> bool:
     """Whether a phrase is the whole subject of a sentence, or all that follows its last verb or preposition."""
     phrase = re.escape(bare(plain(expected)))
+    if re.fullmatch("[A-Z]", phrase):
+        return set(_LABEL.findall(sentence)) == {phrase} and not _DOUBT.search(sentence)
     lead = r"\b(?:is|are|was|were|be|in|on|at|says|reads|shows|called):? (?:an? |the )?[\"']?"
     pattern = rf"^(?:the )?{phrase}(?: (?:is|are|was|were|because)\b| \()|{lead}{phrase}[\"']?(?:$|,? because\b)"
     return bool(phrase and re.search(pattern, sentence, re.I)) and not _DOUBT.search(sentence)

@@ -5,6 +5,11 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
+from musexp.scoring.passages import main_clause
+
+LINK = r"(?:\b(?:is|are|was|were|be|equals?|equal to)\b:?|[=≈是为]|\\approx|等于)"
+"""Joins a subject to its value."""
+
 _SMALL = (
     "zero one two three four five six seven eight nine ten "
     "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
@@ -32,6 +37,10 @@ _OPERATOR_BEFORE = re.compile(r"(?:[+*×÷/^√]|[\w)] ?-|\\times|\\cdot|\\div|s
 _OPERATOR_AFTER = re.compile(
     rf"(?!{_TOUCHING_UNIT})[A-Za-z(²³!]|:\d| ?(?:[+*×÷/^√π]|- ?[\d(\\]|- |x \d|pi\b|\\(?!%|\$|\W))"
 )
+_LINKED = re.compile(rf"{LINK}(?:approximately|about|around|roughly|exactly|only|a total of|[ $\"']){{0,6}}$", re.I)
+_BOUNDED = re.compile(r"(?:\b(?:not|than|least|most|between)|n't|[<>≤≥]) ?$", re.I)
+_HEDGE = re.compile(r"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?)[^\d.]{0,12}$", re.I)
+_SERIES = re.compile(r"\S{0,3}(?:,| to|,? and|;|) \$?")
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,26 @@ def quantity(text: str) -> Number | None:
         if not number.before.strip("$ ") and (not after or _UNIT.fullmatch(after)):
             return number
     return None
+
+
+def stated_number(passage: str) -> Number | None:
+    """The one number that a passage puts forward, as opposed to those it works with or wavers between."""
+    found = numbers(passage)
+    if any(_HEDGE.search(number.before[-30:]) and number.value != found[0].value for number in found[1:]):
+        return None
+    free = [number for number in found if not number.operand and not _BOUNDED.search(number.before[-12:])]
+    bold = {number.value for words in passage.split("**")[1:-1:2] if (number := quantity(words))}
+    free = [number for number in free if number.value in bold] or free
+    free = [number for number in free if main_clause(number.before) == number.before] or free
+    if linked := [number for number in free if _LINKED.search(number.before[-40:])]:
+        number = linked[-1]
+    elif len({number.value for number in free}) == 1 or (free and not free[0].before):
+        number = free[0]
+    else:
+        return None
+    following = found[found.index(number) + 1 :][:1]
+    in_series = any(_SERIES.fullmatch(other.before[len(number.before + number.text) :]) for other in following)
+    return None if in_series else number
 
 
 def rounded(value: Fraction, places: int) -> str:

@@ -20,14 +20,21 @@ _STYLED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox) ?\{([^{}]{0,40
 _CUE = re.compile(
     r"""(?P<tag><answer>)
     | (?P<box>\\(?:boxed|fbox)\ ?\{)
-    | (?P<label>(?:\banswer|答案)[*_"\ ]{0,4}(?::|\n))
+    | \b(?:the|this|my)\ answer:
+    | (?P<label>(?:\banswer|答案)[*_"\ ]{0,4}: | (?:^|\n)[#*\ ]{0,8}(?:final\ )?answer\*{0,2}\n)
     | \b(?:answer|option|choice|letter)(?:\ (?:to|for)\ (?:the|this|your)\ question)?\*{0,2}
         \ (?:is|(?:would|should|must|will)\ be)\b
     | \bI\ (?:would\ |will\ )?(?:choose|select|pick)\b
     | (?:答案|选项)应?该?[是为] | [故应以此]选择?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) (?![a-z])|(?<=[.!?]\*\*) ")
+_INVENTED_TURN = re.compile(r"\n(?:Question|User|Human):")
+_SENTENCE_END = re.compile(
+    r"""\n(?:\d{1,2}\.\ )? | ^1\.\ (?=.*\n2\.\ ) | (?<=[.!?]\*\*)[ ]
+    | (?<=[.!?]) (?<!\b(?:Dr|Mr|St|vs)\.) (?<!\bFig\.) (?!(?<=No\.)\ \d) \ (?![a-z])""",
+    re.VERBOSE | re.DOTALL,
+)
+_ASIDE = re.compile(r",? (?:because|since|which|where|with|while|as|when)\b|(?<![-+*/=×]) \((?![A-Z]\))", re.I)
 _CONCLUSION = re.compile(
     r"\W{0,4}(?:(?:therefore|thus|hence|so|in conclusion|in summary|overall)\b|所以|因此|故)", re.I
 )
@@ -75,17 +82,25 @@ def comparable(text: str) -> str:
 
 def announcements(text: str) -> Iterator[Announcement]:
     """The last comes first, since a later answer replaces an earlier one."""
-    for cue in reversed(list(_CUE.finditer(text))):
+    cues = list(_CUE.finditer(text))
+    # Some models answer, and then make up the next question and answer that too.
+    turn = _INVENTED_TURN.search(text, cues[0].end()) if cues else None
+    for cue in reversed([cue for cue in cues if turn is None or cue.start() < turn.start()]):
         after = text[cue.end() : cue.end() + LONGEST]
         if cue["box"]:
             yield Announcement(_boxed(after), "box", cue.end())
-        else:
-            lines = after.partition("</answer>")[0].lstrip(" \n*_:$").partition("\n")
-            yield Announcement(lines[0], "label" if cue["tag"] or cue["label"] else "phrase", cue.end())
+        elif content := after.partition("</answer>")[0].lstrip(" \n*_:"):
+            line = re.sub(r"(:\*{0,2}|\$\$)\n", r"\1 ", content, count=1).partition("\n")[0]
+            yield Announcement(line, "label" if cue["tag"] or cue["label"] else "phrase", cue.end())
 
 
 def sentences(text: str) -> list[str]:
     return [sentence[-LONGEST:] for sentence in _SENTENCE_END.split(text) if bare(sentence)]
+
+
+def main_clause(sentence: str) -> str:
+    """What precedes a reason or an aside."""
+    return _ASIDE.split(sentence, maxsplit=1)[0]
 
 
 def concludes(sentence: str) -> bool:

@@ -22,6 +22,8 @@ BENCHMARKS = (
     *("vstar", "mme_realworld", "mme_realworld_lite", "mathvista", "mmmu", "mmmu_pro"),
     *("hrbench", "zoombench", "tags", "custom"),
 )
+OPEN_PRECISION = {"mmmu": 2}
+"""MMMU's authors compare the numbers of open questions to two decimal places."""
 ROWS_AT_ONCE = 64
 FAULTS_SHOWN = 10
 
@@ -95,7 +97,7 @@ class Row(BaseModel):
             letters = [letter for gold in self.gold for letter in _letters(gold, query, benchmark)]
             gold = Gold(tuple(letters), "choice")
         elif self.answer_type is None or self.answer_type == "text":
-            gold = Gold(self.gold)
+            gold = Gold(self.gold, precision=OPEN_PRECISION.get(benchmark))
         else:
             gold = Gold(self.gold, self.answer_type, self.precision if self.answer_type == "float" else None)
         return Problem(query=query, gold=gold, benchmark=benchmark)

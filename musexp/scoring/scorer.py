@@ -15,10 +15,10 @@ from musexp.core.prompts import Prompts
 from musexp.core.worker import Worker, WorkerError
 from musexp.models.backbone import Backbone
 from musexp.models.calls import Form, Model
-from musexp.scoring.extraction import Reading, read, stated_number
+from musexp.scoring.extraction import Reading, read
 from musexp.scoring.matching import formula, gold_number, matches, places
-from musexp.scoring.numerals import quantity, rounded
-from musexp.scoring.passages import plain, visible
+from musexp.scoring.numerals import quantity, rounded, stated_number
+from musexp.scoring.passages import bare, plain, visible
 
 VERSION = 1
 """Raise it with any change that can alter a verdict, so that banks and runs are made again."""
@@ -83,13 +83,18 @@ def _match(problem: Problem, reading: Reading) -> Verdict:
         correct = extracted in gold.answers
     else:
         correct = any(matches(reading, expected, gold) for expected in gold.answers)
-        if extracted and gold.precision is not None and (number := stated_number(reading.passage)):
+        if (
+            extracted
+            and gold.kind == "float"
+            and gold.precision is not None
+            and (number := stated_number(reading.passage))
+        ):
             extracted = rounded(number.value, gold.precision)
             if not correct and _cuts_to_gold(number.value, gold.precision, gold):
                 fault = "%s: the gold is %s cut short, not rounded, which may be a fault in the data. Scored as wrong."
                 logger.warning(fault, problem.uid, number.text)
     if correct:
-        return Verdict(outcome="correct", extracted=extracted or reading.passage, stage="match")
+        return Verdict(outcome="correct", extracted=extracted or bare(reading.passage), stage="match")
     return Verdict(outcome="wrong", extracted=extracted, stage="match") if extracted else Verdict(outcome="unparsed")
 
 
@@ -102,7 +107,7 @@ def _is_clear(problem: Problem, reading: Reading) -> bool:
     """Whether later stages could only add error: options were picked, or a bare number meets a bare number."""
     if problem.query.choices:
         return reading.answer is not None or reading.hedged
-    sides = [quantity(text) for text in (reading.passage, *problem.gold.answers)]
+    sides = [quantity(text) for text in (bare(reading.passage), *problem.gold.answers)]
     return all(number and not number.unit for number in sides)
 
 
