@@ -1,0 +1,50 @@
+"""What one cell means, whichever format it came from."""
+
+import ast
+import json
+import math
+from decimal import Decimal
+from typing import Any
+
+
+def as_text(cell: Any) -> str:
+    """A single value as a person would write it: 3.0 is `3`, and a missing value is empty."""
+    match cell:
+        case None:
+            return ""
+        case float() if not math.isfinite(cell):
+            return "" if math.isnan(cell) else str(cell)
+        case float():
+            # Fifteen digits are what a spreadsheet keeps; the rest is binary noise.
+            return format(Decimal(f"{cell:.15g}"), "f")
+        case list() | dict() | bytes():
+            raise ValueError(f"{cell!r:.60} stands where a single text or number belongs")
+    return str(cell).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def is_empty(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell or cell.isspace()
+    return not cell if isinstance(cell, list | dict | bytes) else not as_text(cell)
+
+
+def as_collection(cell: Any) -> list[Any] | dict[Any, Any] | None:
+    """The list or mapping that a cell holds, or spells in JSON or Python. None if it does neither."""
+    if isinstance(cell, str) and (text := cell.strip()).startswith(("[", "{")):
+        try:
+            cell = json.loads(text, parse_float=str, strict=False)
+        except json.JSONDecodeError:
+            try:
+                cell = ast.literal_eval(text)
+            except (ValueError, SyntaxError, TypeError):
+                return None
+    return cell if isinstance(cell, list | dict) else None
+
+
+def without_gaps(cells: dict[str, Any], noun: str) -> list[Any]:
+    """The cells up to the last that is filled. Closing a gap would change what letters and numbers refer to."""
+    filled = [cell for cell in cells.values() if not is_empty(cell)]
+    for label in list(cells)[: len(filled)]:
+        if is_empty(cells[label]):
+            raise ValueError(f"{noun} {label} is empty, but a later one is filled; fill it or close the gap")
+    return filled
