@@ -76,7 +76,7 @@ class Layout:
         for role, column in self.columns.items():
             if _key(column) == key:
                 return role
-        if letter := re.fullmatch(r"(?:(?:option|choice)_?)?([a-z])", key):
+        if letter := re.fullmatch(r"(?:(?:option|choice)(?!s$)_?)?([a-z])", key):
             return letter[1].upper()
         if number := re.fullmatch(r"image_?([1-9]\d?)", key):
             return f"image_{number[1]}"
