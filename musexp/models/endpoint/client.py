@@ -22,7 +22,7 @@ _BLAMES_REPLY_ALLOWANCE = re.compile(r"max_(completion_)?tokens|in the completio
 class EndpointClient:
     def __init__(self, backbone: EndpointBackbone) -> None:
         self._backbone = backbone
-        ping = Request((user("Say OK."),), temperature=backbone.temperature, max_tokens=min(64, backbone.max_tokens))
+        ping = Request((user("Say OK."),), temperature=backbone.temperature, max_tokens=min(1024, backbone.max_tokens))
         route = Route("/chat/completions", read_completion, chat_body(backbone, ping, seed=0))
         self._connection = Connection(backbone, route)
 

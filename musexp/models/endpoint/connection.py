@@ -6,14 +6,15 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
 from musexp.core.concurrency import SingleFlight
 from musexp.core.errors import CallFailed, ModelUnavailable
-from musexp.models.endpoint.faults import TRANSIENT, Fault, Kind
-from musexp.models.endpoint.service import Service
+from musexp.models.endpoint.faults import ANSWERS, TRANSIENT, Fault, Kind
+from musexp.models.endpoint.service import Retries, Service
 from musexp.models.endpoint.traffic import Balancer, Throttle
 
 if TYPE_CHECKING:
@@ -45,47 +46,69 @@ class Connection(Generic[T]):
         self._transport: Transport | None = None
         self._opening = asyncio.Lock()
         self._pings: SingleFlight[None] = SingleFlight()
+        self._outage: asyncio.Future[str] | None = None
         self._reached = False
         self._successes = 0
-        self._outage: str | None = None
         self._mentioned: set[Kind] = set()
 
     async def post(self, body: bytes) -> T:
-        """The reply. An overflow or a refusal raises its `Fault`; any other end is `CallFailed` or `ModelUnavailable`."""
-        successes = self._successes
+        """The reply. An overflow or a refusal raises its `Fault`, and all else `CallFailed` or `ModelUnavailable`."""
+        if self._outage is None or self._outage.done():
+            self._outage = asyncio.get_running_loop().create_future()
+        outage, service = self._outage, self._service
         try:
-            return await self._persist(body, self._service.retries.attempts, self._service.wait_for_server)
+            reply = await self._persist(body, service.retries, service.wait_for_server, outage)
         except Fault as fault:
-            if fault.kind in (Kind.OVERFLOW, Kind.REFUSAL):
-                self._mention(fault, "Such requests count against their problems.")
+            if fault.kind in ANSWERS:
+                self._mention(fault)
                 raise
-            if fault.kind in (Kind.FATAL, Kind.UNREACHABLE) or fault.retry_after > self._service.retries.patience:
-                raise self._unavailable(fault) from None
-            # Successes early in a long series of attempts do not show that the server is still up.
-            if fault.kind is not Kind.REJECTED or self._successes == successes:
-                await self._pings.run("ping", self._ping)
+            if fault.kind is Kind.FATAL or not self._reached or fault.retry_after > service.retries.patience:
+                raise self._declare(outage, fault) from None
+            await self._pings.run(outage, partial(self._ping, fault, outage))
             raise CallFailed(self._describe(fault)) from None
+        self._successes += 1
+        return reply
 
     async def aclose(self) -> None:
         if self._transport:
             await self._transport.aclose()
 
-    async def _ping(self) -> None:
-        """Tells a server that fails every request from a request that fails alone."""
+    async def _ping(self, after: Fault, outage: asyncio.Future[str]) -> None:
+        """Tells a request that fails alone from a server that fails every one, for which it raises."""
+        retries = self._service.retries
+        patience = retries.longest_wait if after.kind is Kind.RATE_LIMIT else retries.patience
+        brief = retries.model_copy(update={"attempts": _PING_ATTEMPTS, "timeouts": 1, "patience": patience})
         try:
-            await self._persist(self._route.ping, _PING_ATTEMPTS, pinging=True)
+            await self._persist(self._route.ping, brief, 0.0, outage)
         except Fault as fault:
-            raise self._unavailable(fault) from None
+            if fault.kind not in ANSWERS:
+                raise self._declare(outage, fault) from None
 
-    async def _persist(self, body: bytes, attempts: int, loading: float = 0.0, *, pinging: bool = False) -> T:
-        retries, outage = self._service.retries, self._outage
+    async def _persist(self, body: bytes, retries: Retries, loading: float, outage: asyncio.Future[str]) -> T:
+        async def attempt() -> T:
+            async with self._throttle.slot():
+                if outage.done():
+                    raise ModelUnavailable(outage.result())
+                return await self._send(body)
+
+        async def sleep(seconds: float) -> None:
+            await asyncio.wait([outage], timeout=seconds)
+
         backoff = wait_exponential(multiplier=retries.first_wait, max=retries.longest_wait)
-        failures: Counter[Kind] = Counter()
+        return await AsyncRetrying(
+            retry=retry_if_exception(lambda error: isinstance(error, Fault) and error.kind in TRANSIENT),
+            wait=lambda state: _fault(state).retry_after + backoff(state) * random.uniform(0.5, 1),
+            stop=self._stop_rule(retries, loading),
+            sleep=sleep,
+            reraise=True,
+        )(attempt)
 
-        def wait(state: RetryCallState) -> float:
-            return _fault(state).retry_after + backoff(state) * random.uniform(0.5, 1)
+    def _stop_rule(self, retries: Retries, loading: float) -> Callable[[RetryCallState], bool]:
+        failures: Counter[Kind] = Counter()
+        successes, stalled = self._successes, 0.0
 
         def give_up(state: RetryCallState) -> bool:
+            nonlocal successes, stalled
             fault = _fault(state)
             if fault.kind in (Kind.UNREACHABLE, Kind.NOT_READY) and (state.seconds_since_start or 0) < loading:
                 self._mention(fault, f"Waiting up to {loading:g} s for it.")
@@ -93,22 +116,16 @@ class Connection(Generic[T]):
             if fault.kind is Kind.RATE_LIMIT:
                 self._mention(fault, "Slowing down.")
             failures[fault.kind] += 1
-            waited = 0 if fault.kind is not Kind.RATE_LIMIT and loading else state.idle_for
+            stalled = state.upcoming_sleep + (stalled if successes == self._successes else 0)
+            successes = self._successes
             return (
-                failures.total() - (0 if pinging else failures[Kind.RATE_LIMIT]) >= attempts
-                or failures[Kind.TIMEOUT] >= (1 if pinging else retries.timeouts)
-                or (not self._reached and failures[Kind.UNREACHABLE] > len(self._service.base_url))
-                or waited + state.upcoming_sleep > retries.patience
+                failures.total() - failures[Kind.RATE_LIMIT] >= retries.attempts
+                or failures[Kind.TIMEOUT] >= retries.timeouts
+                or stalled > retries.patience
+                or (not self._reached and state.attempt_number > len(self._service.base_url))
             )
 
-        async def attempt() -> T:
-            async with self._throttle.slot():
-                if self._outage is not outage:
-                    raise ModelUnavailable(self._outage)
-                return await self._send(body)
-
-        transient = retry_if_exception(lambda error: isinstance(error, Fault) and error.kind in TRANSIENT)
-        return await AsyncRetrying(retry=transient, wait=wait, stop=give_up, reraise=True)(attempt)
+        return give_up
 
     async def _send(self, body: bytes) -> T:
         async with self._opening:
@@ -121,19 +138,20 @@ class Connection(Generic[T]):
             self._reached |= fault.kind is not Kind.UNREACHABLE
             raise
         self._reached = True
-        self._successes += 1
         return reply
 
-    def _unavailable(self, fault: Fault) -> ModelUnavailable:
-        """Also ends the requests that are waiting for another attempt."""
-        self._outage = self._describe(fault)
-        return ModelUnavailable(self._outage)
+    def _declare(self, outage: asyncio.Future[str], fault: Fault) -> ModelUnavailable:
+        """Ends the requests that await another attempt. Those already sent may be paid for, so they finish."""
+        if not outage.done():
+            outage.set_result(self._describe(fault))
+        return ModelUnavailable(outage.result())
 
     def _describe(self, fault: Fault, advice: str = "") -> str:
         where = ", ".join(self._service.base_url)
-        return f"{self._service.model} at {where} {fault.cause}. {advice or fault.remedy}".rstrip()
+        wait = f", and asks for a wait of {fault.retry_after:.0f} s" if fault.retry_after >= 1 else ""
+        return f"{self._service.model} at {where} {fault.cause}{wait}. {advice or fault.remedy}"
 
-    def _mention(self, fault: Fault, advice: str) -> None:
+    def _mention(self, fault: Fault, advice: str = "") -> None:
         if fault.kind not in self._mentioned:
             self._mentioned.add(fault.kind)
             log.warning(self._describe(fault, advice))

@@ -112,7 +112,4 @@ class EmbeddingClient:
 
 def _read_vectors(body: bytes) -> list[Vector]:
     rows = sorted(_Rows.model_validate_json(body).data, key=lambda row: row.index)
-    vectors = [np.array(row.embedding, np.float32) for row in rows]
-    if not all(vector.any() and np.isfinite(vector).all() for vector in vectors):
-        raise ValueError("a vector has no direction")
-    return vectors
+    return [np.array(row.embedding, np.float32) for row in rows]

@@ -28,6 +28,7 @@ class Kind(Enum):
 
 
 TRANSIENT = {Kind.UNREACHABLE, Kind.NOT_READY, Kind.TIMEOUT, Kind.RATE_LIMIT, Kind.GLITCH}
+ANSWERS = {Kind.OVERFLOW, Kind.REFUSAL}
 
 
 class Fault(Exception):
@@ -82,6 +83,8 @@ def diagnose(status: int, headers: Mapping[str, str], body: str, key_name: str |
         return Fault(Kind.FATAL, f"rejected the API key (HTTP {status})", f"Check the key in {key_name}.")
     if status == 402 or _NO_QUOTA.search(body):
         return Fault(Kind.FATAL, f"has no quota left {said}", "Add credit or await the reset, then run this again.")
+    if status == 413 or (status == 429 and "Request too large" in body):
+        return Fault(Kind.REJECTED, f"takes no request this large {said}", "Set max_request_mb, or cap image size.")
     if status == 429:
         remedy = "Check the account's rate limits and quota, or raise retries.patience."
         return Fault(Kind.RATE_LIMIT, f"is rate limited {said}", remedy, _retry_after(headers, body))
@@ -93,11 +96,9 @@ def diagnose(status: int, headers: Mapping[str, str], body: str, key_name: str |
     if _OVERFLOW.search(body):
         return Fault(Kind.OVERFLOW, f"has too short a context {said}", "Serve it with a longer one, or send less.")
     if _REFUSAL.search(body):
-        return Fault(Kind.REFUSAL, f"refused the content {said}")
+        return Fault(Kind.REFUSAL, f"refused the content {said}", "The refusal is stored as its reply.")
     if status < 400 or status in (404, 405, 410) or _NO_MODEL.search(body):
         return Fault(Kind.FATAL, f"was not found {said}", "Check model, and base_url, which usually ends in /v1.")
-    if status == 413:
-        return Fault(Kind.REJECTED, f"takes no request this large {said}", "Set max_request_mb, or cap image size.")
     remedy = "Change the server's flags, or declare what it lacks in the config (see docs/endpoints.md)."
     if _BAD_PARAMETER.search(body):
         return Fault(Kind.FATAL, f"rejected a parameter {said}", remedy)

@@ -21,7 +21,7 @@ class Retries(Settings):
     first_wait: PositiveFloat = 0.25
     longest_wait: PositiveFloat = 8.0
     patience: PositiveFloat = 180.0
-    """The most that one request waits in all, which outlasts a limit per minute."""
+    """How long a request waits while no other succeeds. The default outlasts a limit per minute."""
 
 
 class Service(Settings):

@@ -1,10 +1,12 @@
 """One attempt at a request, through the official client. Importing this takes about a second."""
 
+import asyncio
 import json
 import logging
 from collections.abc import Callable
 from typing import TypeVar
 
+import aiohttp
 import httpx2
 import openai
 
@@ -14,6 +16,7 @@ from musexp.models.endpoint.service import Service
 T = TypeVar("T")
 
 _CONNECT_SECONDS = 5.0
+_NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 # Its line for every request would drown a run's log.
 logging.getLogger("httpx2").setLevel(logging.WARNING)
@@ -22,27 +25,32 @@ logging.getLogger("httpx2").setLevel(logging.WARNING)
 class Transport:
     def __init__(self, service: Service) -> None:
         self._service, self._key = service, service.api_key()
+        authorization = f"Bearer {self._key}" if self._key else openai.omit
+        self._options: openai.RequestOptions = {"headers": {"Authorization": authorization}}
         self._client = openai.AsyncOpenAI(
             # Left unset, these would be taken from the environment.
             api_key="unused",
             base_url=service.base_url[0],
             max_retries=0,
-            timeout=openai.Timeout(service.timeout, connect=_CONNECT_SECONDS),
-            # `concurrency` is the only limit on connections.
-            http_client=openai.DefaultAsyncHttpxClient(limits=httpx2.Limits(), follow_redirects=False),
+            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+            # aiohttp takes less CPU a request than the default. To it, 0 is no limit on connections.
+            http_client=openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=0), follow_redirects=False),
         )
 
     async def post(self, url: str, body: bytes, read: Callable[[bytes], T]) -> T:
         """`read` of the response, or a `Fault`. `read` raises `ValueError` for a body that it cannot use."""
-        headers: openai._types.Headers = {"Authorization": f"Bearer {self._key}" if self._key else openai.omit}
         try:
-            # The typed methods would walk and copy megabytes of pictures on the event loop.
-            response = await self._client.post(url, cast_to=httpx2.Response, content=body, options={"headers": headers})
+            async with asyncio.timeout(self._service.timeout):
+                # The typed methods would walk and copy megabytes of pictures on the event loop.
+                response = await self._client.post(url, cast_to=httpx2.Response, content=body, options=self._options)
+        except TimeoutError:
+            cause = f"gave no reply in {self._service.timeout:g} s"
+            raise Fault(Kind.TIMEOUT, cause, "Raise timeout, or lower concurrency.") from None
         except openai.APIStatusError as error:
             text = self._without_key(error.response.text)
             raise diagnose(error.status_code, error.response.headers, text, self._service.api_key_env) from None
-        except openai.APIConnectionError as error:
-            raise self._connection_fault(error.__cause__) from None
+        except (openai.APIConnectionError, aiohttp.ClientError) as error:
+            raise self._connection_fault(error) from None
         try:
             return read(response.content)
         except ValueError:
@@ -52,14 +60,14 @@ class Transport:
     async def aclose(self) -> None:
         await self._client.close()
 
-    def _connection_fault(self, error: BaseException | None) -> Fault:
+    def _connection_fault(self, error: BaseException) -> Fault:
+        # The client's own types do not tell a server that hung up from one that is not there.
+        while error.__cause__ and not isinstance(error, aiohttp.ClientError):
+            error = error.__cause__
         detail = quote(self._without_key(str(error) or type(error).__name__))
-        if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        if isinstance(error, _NO_CONNECTION):
             remedy = "Check base_url and that the server is running, or set wait_for_server while it loads."
             return Fault(Kind.UNREACHABLE, f"cannot be reached ({detail})", remedy)
-        if isinstance(error, httpx2.TimeoutException):
-            cause = f"gave no reply in {self._service.timeout:g} s"
-            return Fault(Kind.TIMEOUT, cause, "Raise timeout, or lower concurrency.")
         return Fault(Kind.NOT_READY, f"dropped the connection ({detail})", "Check the server's log.")
 
     def _without_key(self, text: str) -> str:

@@ -1,0 +1,108 @@
+"""Guards that make a `ScriptedServer` reject what a provider is documented or reported to reject."""
+
+import json
+
+import yaml
+from aiohttp import web
+
+from musexp.core.chat import Request, user
+from tests.support.fixtures import ROOT
+from tests.support.server import schema_of
+
+KEY = "sk-test-0123456789abcdef"
+SIGNATURE = {"google": {"thought_signature": "c2lnbmVk"}}
+QUICK = {"first_wait": 0.001, "longest_wait": 0.004}
+"""The default `retries`, with shorter waits."""
+
+_COMMON = {"model", "messages", "tools", "tool_choice", "response_format", "temperature", "top_p"}
+
+
+def shipped(group, name):
+    return yaml.safe_load((ROOT / "conf" / group / f"{name}.yaml").read_text())
+
+
+def request(*messages, **fields):
+    """A request as a client gets it, with its sampling settled."""
+    return Request(messages or (user("Which?"),), **{"temperature": 0.7, "max_tokens": 100, **fields})
+
+
+def error(status, message="", headers=None, **fields):
+    return web.json_response({"error": {"message": message, **fields}}, status=status, headers=headers)
+
+
+def hang_up(http):
+    http.transport.abort()
+    return web.Response()
+
+
+def openai(http, body):
+    if http.headers.get("Authorization") != f"Bearer {KEY}":
+        return error(401, f"Incorrect API key provided: {http.headers.get('Authorization')}", code="invalid_api_key")
+    allowed = _COMMON | {"seed", "max_completion_tokens", "max_tokens", "presence_penalty"}
+    if body["model"].startswith("gpt-5"):
+        allowed = allowed - {"max_tokens", "top_p", "presence_penalty"} | {"reasoning_effort"}
+        if body.get("temperature", 1) != 1:
+            return error(400, "Unsupported value: 'temperature'", code="unsupported_value")
+    if unknown := body.keys() - allowed:
+        return error(400, f"Unsupported parameter: {min(unknown)}", code="unsupported_parameter")
+    if any(call.keys() - {"id", "type", "function"} for calls in _calls(body) for call in calls):
+        return error(400, "Unknown parameter in tool_calls", code="unknown_parameter")
+    if (schema := schema_of(body)) and schema.get("additionalProperties") is not False:
+        return error(400, "Invalid schema for response_format")
+    return _broken_conversation(body)
+
+
+def gemini(http, body):
+    def invalid(message):
+        return web.json_response([{"error": {"code": 400, "message": message}}], status=400)
+
+    if http.headers.get("Authorization") != f"Bearer {KEY}":
+        return invalid("API key not valid. Please pass a valid API key.")
+    if http.content_length > 20e6:
+        return invalid("Request payload size exceeds the limit")
+    if unknown := body.keys() - _COMMON - {"max_tokens", "reasoning_effort"}:
+        return invalid(f'Invalid JSON payload received. Unknown name "{min(unknown)}"')
+    skip = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+    if any(calls[0].get("extra_content") not in (SIGNATURE, skip) for calls in _calls(body)):
+        return invalid("Function call is missing a thought_signature")
+    return _broken_conversation(body)
+
+
+def vllm(http, body):
+    """Stricter than vLLM, which would fill in missing sampling and ignore unknown fields without a word."""
+    own = {"seed", "max_tokens", "top_k", "presence_penalty", "chat_template_kwargs"}
+    if unknown := body.keys() - _COMMON - own - {"continue_final_message", "add_generation_prompt"}:
+        return error(400, f"Unknown field {min(unknown)}")
+    if missing := {"temperature", "top_p", "top_k", "seed"} - body.keys():
+        return error(400, f"{min(missing)} was left to the generation config")
+    if "Qwen3.5" in body["model"] and "enable_thinking" not in body.get("chat_template_kwargs", {}):
+        return error(400, "Thinking was left to the chat template")
+    if body.get("continue_final_message") and body.get("add_generation_prompt", True):
+        return error(400, "Cannot set both continue_final_message and add_generation_prompt")
+    try:
+        [json.loads(call["function"]["arguments"]) for calls in _calls(body) for call in calls]
+    except json.JSONDecodeError as fault:
+        return error(400, str(fault))
+    return _broken_conversation(body)
+
+
+def _calls(body):
+    return [message["tool_calls"] for message in body["messages"] if "tool_calls" in message]
+
+
+def _broken_conversation(body):
+    unanswered = set()
+    for message in body["messages"]:
+        if message["role"] != "user" and isinstance(message["content"], list):
+            return error(400, "Only a user's message may hold images")
+        if message["role"] == "tool":
+            unanswered.remove(message["tool_call_id"])
+        elif unanswered:
+            return error(400, "Every tool call must be followed by its reply")
+        else:
+            unanswered = {call["id"] for call in message.get("tool_calls", ())}
+    if body["messages"][-1]["role"] == "assistant" and not body.get("continue_final_message"):
+        return error(400, "The last message must not be the assistant's")
+    if "tool_choice" in body and not body.get("tools"):
+        return error(400, "tool_choice needs tools")
+    return None
