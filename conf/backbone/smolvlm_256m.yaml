@@ -6,6 +6,7 @@ max_tokens: 96
 context_tokens: 8192
 max_images: 8
 system_role: false
+terse_tools: true
 processor:  # One 512-pixel tile of 64 tokens for an image; the model's own default is up to 17 tiles.
   do_image_splitting: false
   size: {longest_edge: 512}
@@ -13,4 +14,4 @@ max_string_chars: 120
 max_list_items: 2
 batch_size: 8  # With the caches, keeps a float32 run within 4 GB.
 image_cache_mb: 64
-prompt_cache_mb: 192
+prompt_cache_mb: 128

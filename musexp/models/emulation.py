@@ -1,10 +1,14 @@
 """Tool calls for a model that has none: tools become text, and a call becomes a JSON reply."""
 
 import json
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from musexp.core.chat import Content, JsonSchema, Message, Reply, Request, ToolCall, ToolSpec
 from musexp.core.hashing import fingerprint
+
+_CALL_OPENING = re.compile(r'\{\s*"tool"\s*:')
 
 
 def callable_tools(request: Request) -> tuple[ToolSpec, ...]:
@@ -26,13 +30,17 @@ def call_schema(tools: tuple[ToolSpec, ...]) -> JsonSchema:
     return calls[0] if len(calls) == 1 else {"anyOf": calls}
 
 
-def tools_as_text(request: Request) -> Request:
-    """The request in plain turns that alternate. Where a call is forced, `schema` describes it."""
+def tools_as_text(request: Request, *, terse: bool = False) -> Request:
+    """The request in plain turns that alternate. Where a call is forced, `schema` describes it.
+
+    `terse` leaves a forced call's form and arguments to a decoder that enforces that schema.
+    """
     tools = callable_tools(request)
     forced = bool(tools) and request.tool_choice != "auto"
     messages = [_plain(message) for message in request.messages]
     if tools:
-        messages.append(Message("user", (_instructions(tools, forced),)))
+        text = "\n".join(map(_summary, tools)) if terse and forced else _instructions(tools, forced)
+        messages.append(Message("user", (text,)))
     return replace(
         request,
         messages=_merge_turns(messages),
@@ -44,11 +52,11 @@ def tools_as_text(request: Request) -> Request:
 
 def read_tool_call(reply: Reply, request: Request) -> Reply:
     """The reply to `tools_as_text(request)`, with its JSON as a tool call if it holds one."""
-    start = reply.text.find('{"tool"')
-    if start < 0 or not callable_tools(request):
+    opening = _CALL_OPENING.search(reply.text)
+    if not opening or not callable_tools(request):
         return reply
     try:
-        call, _ = json.JSONDecoder().raw_decode(reply.text, start)
+        call, _ = json.JSONDecoder().raw_decode(reply.text, opening.start())
     except json.JSONDecodeError:
         return reply
     made = ToolCall(
@@ -56,13 +64,31 @@ def read_tool_call(reply: Reply, request: Request) -> Reply:
         name=str(call["tool"]),
         arguments=json.dumps(call.get("arguments", {})),
     )
-    return reply.model_copy(update={"text": reply.text[:start].strip(), "tool_calls": (made,)})
+    return reply.model_copy(update={"text": reply.text[: opening.start()].strip(), "tool_calls": (made,)})
 
 
 def _instructions(tools: tuple[ToolSpec, ...], forced: bool) -> str:
-    listing = [f"{tool.name}: {tool.description} Arguments: {json.dumps(tool.parameters)}" for tool in tools]
+    listing = [line for tool in tools for line in (_summary(tool), *_arguments(tool.parameters))]
     lead = "Call a tool now" if forced else "Give your answer or, to call a tool"
     return "\n".join(["Tools:", *listing, f'{lead}: reply with {{"tool": NAME, "arguments": {{...}}}}.'])
+
+
+def _summary(tool: ToolSpec) -> str:
+    return f"{tool.name}: {tool.description}"
+
+
+def _arguments(parameters: JsonSchema) -> Iterator[str]:
+    """A line for each argument. A schema's nesting costs tokens and says no more."""
+    for name, schema in parameters.get("properties", {}).items():
+        optional = "" if name in parameters.get("required", ()) else ", optional"
+        yield f"- {name} ({_values(schema)}{optional}) {schema.get('description', '')}".rstrip()
+
+
+def _values(schema: JsonSchema) -> str:
+    if "enum" in schema:
+        return " | ".join(map(str, schema["enum"]))
+    rules = {key: value for key, value in schema.items() if key not in ("title", "description")}
+    return str(rules["type"]) if list(rules) == ["type"] else json.dumps(rules)
 
 
 def _plain(message: Message) -> Message:

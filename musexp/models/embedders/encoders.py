@@ -3,19 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from typing import Annotated, Any
+from functools import cache, partial
+from typing import Annotated, Any, ClassVar
 
 from PIL import Image
 from pydantic import Field, PositiveInt
 
 from musexp.core.advice import Vector
 from musexp.core.concurrency import Batcher
-from musexp.core.errors import CallFailed
 from musexp.core.picture import Picture
 from musexp.core.pool import Pool
 from musexp.core.settings import INCIDENTAL, Settings
-from musexp.models.local.hardware import LINGER, Dtype, halving, loading, model_thread, resolve_dtype
+from musexp.models.local.hardware import LINGER, Dtype, Failure, halving, loading, model_thread, resolve_dtype
 
 Encode = Callable[[str, Picture | None], Awaitable[Vector]]
 EncodeBatch = Callable[[Sequence[tuple[str, Image.Image | None]]], Sequence[Vector]]
@@ -48,32 +47,26 @@ class Encoder(Settings):
             with loading(self.model):
                 return self.load(device, resolve_dtype(self.dtype, on_cpu=device == "cpu"))
 
-        def run(items: list[tuple[str, Picture | None]]) -> list[Vector | CallFailed]:
-            opened = [self._open(*item) for item in items]
-            readable = [item for item in opened if not isinstance(item, CallFailed)]
-            vectors = iter(halving(loaded(), readable) if readable else ())
-            return [item if isinstance(item, CallFailed) else next(vectors) for item in opened]
+        def run(items: Sequence[tuple[str, Picture | None]]) -> Sequence[Vector]:
+            return loaded()(
+                [(text, picture.capped(self.max_pixels).open() if picture else None) for text, picture in items]
+            )
 
-        batcher = Batcher(run, self.batch_size, linger=LINGER, thread=model_thread())
+        batcher = Batcher(partial(halving, run), self.batch_size, linger=LINGER, thread=model_thread())
 
         async def encode(text: str, picture: Picture | None) -> Vector:
             vector = await batcher.submit((text, picture))
-            if isinstance(vector, CallFailed):
+            if isinstance(vector, Failure):
                 raise vector
             return vector
 
         return encode
 
-    def _open(self, text: str, picture: Picture | None) -> tuple[str, Image.Image | None] | CallFailed:
-        try:
-            return text, picture.capped(self.max_pixels).open() if picture else None
-        except OSError as error:
-            return CallFailed(f"A picture cannot be read for embedding: {error}")
-
 
 class SentenceEncoder(Encoder):
     """A model of sentence-transformers."""
 
+    needs_images: ClassVar[bool] = False
     instruction: str | None = None
     """The prompt of a model that takes one; by default the model's own."""
     max_tokens: PositiveInt | None = None
@@ -83,11 +76,13 @@ class SentenceEncoder(Encoder):
         from sentence_transformers import SentenceTransformer
 
         model = SentenceTransformer(self.model, revision=self.revision, device=device, model_kwargs={"dtype": dtype})
+        if self.needs_images and not (model.supports("message") and model.supports("image")):
+            raise ValueError("it cannot embed a text together with an image")
         if self.max_tokens:
             model.max_seq_length = self.max_tokens
 
         def encode(items: Sequence[tuple[str, Image.Image | None]]) -> Sequence[Vector]:
-            inputs = [_sentence_input(text, image) for text, image in items]
+            inputs = [_message(text, image) if model.supports("message") else text for text, image in items]
             vectors = model.encode(
                 inputs, prompt=self.instruction, batch_size=len(inputs), convert_to_tensor=True, show_progress_bar=False
             )
@@ -125,10 +120,10 @@ class ImageEncoder(Encoder):
         return encode
 
 
-def _sentence_input(text: str, image: Image.Image | None) -> Any:
-    if image is None:
-        return text
-    return {"image": image, "text": text} if text else image
+def _message(text: str, image: Image.Image | None) -> list[dict[str, Any]]:
+    """Says which part is which, since a bare text that looks like an image's address would be fetched."""
+    parts = [{"type": kind, kind: part} for kind, part in (("image", image), ("text", text)) if part]
+    return [{"role": "user", "content": parts}]
 
 
 @contextmanager

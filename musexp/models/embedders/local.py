@@ -10,5 +10,7 @@ from musexp.store.shelf import Shelf
 class LocalEmbedder(SentenceEncoder, Embedder):
     """Any model that sentence-transformers can give a text and an image together."""
 
+    needs_images = True
+
     def connect(self, pool: Pool, vectors: Shelf) -> Embed:
         return JointEmbed(["sentence-transformers", self.identity()], vectors, self.encoder(pool))

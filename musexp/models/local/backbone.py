@@ -8,17 +8,16 @@ from pydantic import JsonValue, NonNegativeInt, PositiveInt
 
 from musexp.core.chat import Reply, Request
 from musexp.core.concurrency import Batcher
-from musexp.core.errors import CallFailed
 from musexp.core.pool import Pool
 from musexp.core.settings import INCIDENTAL
 from musexp.models.backbone import Backbone, Client
 from musexp.models.emulation import read_tool_call, tools_as_text
-from musexp.models.local.hardware import LINGER, Dtype, model_thread
+from musexp.models.local.hardware import LINGER, Dtype, Failure, model_thread
 
 if TYPE_CHECKING:
     from musexp.models.local.engine import Engine
 
-_PER_REQUEST = {*Backbone.model_fields, "max_string_chars", "max_list_items"} - {"model"}
+_PER_REQUEST = {*Backbone.model_fields, "terse_tools", "max_string_chars", "max_list_items"} - {"model"}
 
 
 class LocalBackbone(Backbone):
@@ -32,6 +31,8 @@ class LocalBackbone(Backbone):
     """Variables for the chat template, such as `enable_thinking`."""
     system_role: bool = True
     """False for a model that was not trained with one: system text then opens the user's turn."""
+    terse_tools: bool = False
+    """Do not list a forced call's arguments. A tiny model copies from such a list and ignores its advice."""
     max_string_chars: PositiveInt | None = None
     max_list_items: PositiveInt | None = None
     """With `max_string_chars`, bounds a schema so that a rambling model's JSON closes in time."""
@@ -53,7 +54,7 @@ class LazyEngine:
         self._backbone = backbone
         self.calls = Batcher(self._answer, backbone.batch_size, linger=LINGER, thread=model_thread())
 
-    def _answer(self, calls: list[tuple[Request, int]]) -> list[Reply | CallFailed]:
+    def _answer(self, calls: list[tuple[Request, int]]) -> list[Reply | Failure]:
         return self._engine.answer(calls)
 
     @cached_property
@@ -69,10 +70,10 @@ class LocalClient:
     engine: LazyEngine
 
     async def complete(self, request: Request, seed: int) -> Reply:
-        plain = tools_as_text(request)
+        plain = tools_as_text(request, terse=self.backbone.terse_tools)
         schema = bounded(plain.schema, self.backbone.max_string_chars, self.backbone.max_list_items)
         reply = await self.engine.calls.submit((replace(plain, schema=schema), seed))
-        if isinstance(reply, CallFailed):
+        if isinstance(reply, Failure):
             raise reply
         return read_tool_call(reply, request)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import torch
-from jinja2 import TemplateError
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from musexp.core.chat import Reply, Request
@@ -13,7 +12,7 @@ from musexp.models.local.backbone import LocalBackbone
 from musexp.models.local.decoding import Decoder
 from musexp.models.local.draft import Draft
 from musexp.models.local.grammar import Grammars
-from musexp.models.local.hardware import halving, loading, resolve_dtype
+from musexp.models.local.hardware import Failure, halving, loading, resolve_dtype
 from musexp.models.local.template import ChatTemplate, Prompt
 from musexp.models.local.vision import Vision
 
@@ -35,38 +34,25 @@ class Engine:
     def load(cls, backbone: LocalBackbone) -> Self:
         with loading(backbone.model):
             processor = AutoProcessor.from_pretrained(backbone.model, revision=backbone.revision, **backbone.processor)
-            model = AutoModelForImageTextToText.from_pretrained(
-                backbone.model,
-                revision=backbone.revision,
-                dtype=resolve_dtype(backbone.dtype, on_cpu=backbone.device_map == "cpu"),
-                device_map=backbone.device_map,
-            )
-            return cls(model, processor, backbone)
+            return cls(_load_model(backbone), processor, backbone)
 
-    def answer(self, calls: Sequence[tuple[Request, int]]) -> list[Reply | CallFailed]:
+    def answer(self, calls: Sequence[tuple[Request, int]]) -> list[Reply | Failure]:
         """A reply or a failure for each request and seed. Requests hold no tools."""
         with torch.inference_mode():
             return halving(self._answer, calls)
 
     def _answer(self, calls: Sequence[tuple[Request, int]]) -> list[Reply | CallFailed]:
-        replies: dict[int, Reply | CallFailed] = {}
-        prompts: dict[int, Prompt] = {}
-        drafts: dict[int, Draft] = {}
-        for row, (request, seed) in enumerate(calls):
-            try:
-                sights = [self._vision.see(picture) for message in request.messages for picture in message.pictures]
-                prompt = self._template.prompt(request.messages, request.prefill, sights)
-                if len(prompt) < self._context_tokens:
-                    drafts[row], prompts[row] = self._draft(request, seed, self._context_tokens - len(prompt)), prompt
-                else:
-                    replies[row] = Reply(finish="overflow", input_tokens=len(prompt))
-            except (OSError, ValueError, TemplateError) as error:
-                replies[row] = CallFailed(f"The local model cannot take this request: {error}")
-        self._decoder.write(list(prompts.values()), list(drafts.values()))
-        replies |= {row: self._reply(calls[row][0], prompts[row], draft) for row, draft in drafts.items()}
-        return [replies[row] for row in range(len(calls))]
+        prompts = [self._prompt(request) for request, _ in calls]
+        drafts = [self._draft(*call, prompt) for call, prompt in zip(calls, prompts, strict=True)]
+        self._decoder.write(prompts, drafts)
+        return list(map(self._reply, (request for request, _ in calls), prompts, drafts))
 
-    def _draft(self, request: Request, seed: int, room: int) -> Draft:
+    def _prompt(self, request: Request) -> Prompt:
+        sights = [self._vision.see(picture) for message in request.messages for picture in message.pictures]
+        return self._template.prompt(request.messages, request.prefill, sights)
+
+    def _draft(self, request: Request, seed: int, prompt: Prompt) -> Draft:
+        room = self._context_tokens - len(prompt)
         return Draft(
             temperature=request.temperature or 0.0,
             seed=seed,
@@ -76,6 +62,8 @@ class Engine:
         )
 
     def _reply(self, request: Request, prompt: Prompt, draft: Draft) -> Reply | CallFailed:
+        if len(prompt) >= self._context_tokens:
+            return Reply(finish="overflow", input_tokens=len(prompt))
         if draft.fault:
             return CallFailed(f"The local model could not finish its reply: {draft.fault}")
         written = self._tokenizer.decode(draft.tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
@@ -87,3 +75,18 @@ class Engine:
             input_tokens=len(prompt),
             output_tokens=len(draft.tokens),
         )
+
+
+def _load_model(backbone: LocalBackbone) -> Any:
+    on_cpu = backbone.device_map == "cpu" or not torch.accelerator.is_available()
+    dtype = resolve_dtype(backbone.dtype, on_cpu=on_cpu)
+    widen = on_cpu and dtype == "float32"
+    model = AutoModelForImageTextToText.from_pretrained(
+        backbone.model, revision=backbone.revision, dtype="auto" if widen else dtype, device_map=backbone.device_map
+    )
+    if widen and model.dtype != torch.float32:
+        # Copying first lets go of the mapped file, which would otherwise add half to the peak of memory.
+        for weights in model.parameters():
+            weights.data = weights.data.clone()
+        model.float()
+    return model

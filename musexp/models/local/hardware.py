@@ -1,18 +1,21 @@
 """Where local models run, in what precision, and what happens when they do not load or fit."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Literal, TypeVar
 
-from musexp.core.errors import CallFailed, ModelUnavailable
+from jinja2 import TemplateError
+
+from musexp.core.errors import CallFailed, DataError, ModelUnavailable
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+Failure = CallFailed | DataError
+"""What one item of a batch gets in place of its result."""
 
 LINGER = 0.05
 """Seconds that a batch waits to fill: enough for the callers of the last batch to ask again."""
@@ -54,17 +57,19 @@ def loading(model: str) -> Iterator[None]:
         ) from error
 
 
-def halving(run: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R | CallFailed]:
-    """The results of `run`, which gets half as many items whenever the device's memory runs out."""
+def halving(run: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R | Failure]:
+    """The results of `run`. A batch that is too large, or holds a bad item, is halved until only that item fails."""
     import torch
 
     try:
         return list(run(items))
-    except torch.OutOfMemoryError:
-        pass  # The traceback holds the batch's tensors until this block ends.
-    gc.collect()
+    except DataError as error:
+        failure: Failure = error
+    except (torch.OutOfMemoryError, OSError, ValueError, TemplateError) as error:
+        # Only the text is kept, since the traceback holds the batch's tensors.
+        failure = CallFailed(f"The local model cannot take this input: {error}")
     torch.cuda.empty_cache()
     if len(items) == 1:
-        return [CallFailed("One input alone does not fit the device's memory. Use smaller images or a smaller model.")]
+        return [failure]
     middle = len(items) // 2
     return halving(run, items[:middle]) + halving(run, items[middle:])
