@@ -1,0 +1,200 @@
+"""A row of a comparison: the runs that differ only in their seed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, stdev
+
+from musexp.analysis.settings import (
+    DEFAULT_NAMES,
+    Flat,
+    describe,
+    differing,
+    facts_of,
+    natural_order,
+    part_of,
+    settings_of,
+    telling_keys,
+    text_of,
+)
+from musexp.analysis.statistics import Interval, accuracy_interval
+from musexp.core.errors import ConfigError
+from musexp.core.hashing import fingerprint
+from musexp.store.runs import Prediction, Run
+
+_TEST_PARTS = ("benchmark", "split")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """For each problem that some seed answered, the share of those seeds that were right."""
+
+    by_problem: dict[str, float]
+    groups: dict[str, str]
+
+    @classmethod
+    def of(cls, predictions: Iterable[Prediction]) -> "Scores":
+        verdicts, groups = defaultdict(list), {}
+        for prediction in predictions:
+            if prediction.outcome != "errored":
+                verdicts[prediction.id].append(prediction.correct)
+                groups[prediction.id] = prediction.group
+        return cls({problem: fmean(verdicts[problem]) for problem in sorted(verdicts)}, groups)
+
+    @property
+    def accuracy(self) -> float | None:
+        return fmean(self.by_problem.values()) if self.by_problem else None
+
+    @property
+    def interval(self) -> Interval | None:
+        groups = [self.groups[problem] for problem in self.by_problem]
+        return accuracy_interval(list(self.by_problem.values()), groups) if groups else None
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    number: int
+    runs: tuple[Run, ...]
+    settings: Flat
+    """All but the seed."""
+    shown: tuple[str, ...]
+    """The keys that tell it from the other rows."""
+    test: str
+    """Names the test problems."""
+
+    @property
+    def test_set(self) -> str:
+        return self.runs[0].results.test_set
+
+    @property
+    def backbone(self) -> str:
+        return text_of(self.settings["backbone.model"])
+
+    @property
+    def memory(self) -> str:
+        return text_of(self.settings["memory.name"])
+
+    @property
+    def section(self) -> str:
+        return f"{self.test} · {self.backbone}"
+
+    @property
+    def label(self) -> str:
+        """Its memory, and whatever else tells it from the other rows of its section."""
+        return self.label_without()
+
+    def label_without(self, *hidden: str) -> str:
+        keys = [key for key in self.shown if key not in ("memory.name", "backbone.model", *hidden)]
+        keys = [key for key in keys if part_of(key) not in _TEST_PARTS]
+        keys = [key for key in keys if key not in DEFAULT_NAMES or self.settings[key] != DEFAULT_NAMES[key]]
+        return f"{self.memory} {describe(self.settings, keys, self.settings)}".strip()
+
+    @property
+    def incomplete(self) -> bool:
+        return any(run.results.status != "complete" for run in self.runs)
+
+    @property
+    def uses_test_labels(self) -> bool:
+        return any(run.results.uses_test_labels for run in self.runs)
+
+    @property
+    def online(self) -> bool:
+        return self.settings["protocol.name"] == "online"
+
+    @property
+    def predictions(self) -> list[Prediction]:
+        return [prediction for run in self.runs for prediction in run.predictions]
+
+    @cached_property
+    def scores(self) -> Scores:
+        return Scores.of(self.predictions)
+
+    def scores_where(self, keep: Callable[[Prediction], bool]) -> Scores:
+        return Scores.of(filter(keep, self.predictions))
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation of accuracy over seeds."""
+        accuracies = [run.results.accuracy for run in self.runs if run.results.accuracy is not None]
+        return stdev(accuracies) if len(accuracies) > 1 else None
+
+    @property
+    def advised(self) -> float:
+        return fmean(run.results.advised for run in self.runs)
+
+    @property
+    def tokens(self) -> float:
+        return fmean(run.results.tokens.input + run.results.tokens.output for run in self.runs)
+
+    @property
+    def usd(self) -> float | None:
+        return mean_price([run.results.usd for run in self.runs])
+
+
+def mean_price(prices: Sequence[float | None]) -> float | None:
+    """None unless all are known, as a missing price is not a price of zero."""
+    known = [price for price in prices if price is not None]
+    return fmean(known) if len(known) == len(prices) else None
+
+
+def pool_seeds(runs: Sequence[Run]) -> list[Row]:
+    """The rows, section by section, each section starting with its plainest row."""
+    pools: dict[str, list[Run]] = defaultdict(list)
+    for run in {run.results.id: run for run in runs}.values():
+        pools[fingerprint(run.results.test_set, _without_seed(run))].append(run)
+    seeds = [_one_for_each_seed(pool) for pool in pools.values()]
+    varying = differing([_without_seed(pool[0]) for pool in seeds])
+    tests = _name_tests([pool[0] for pool in seeds])
+    seeds.sort(key=lambda pool: _place(pool[0], tests, varying))
+    settings = [_without_seed(pool[0]) for pool in seeds]
+    return [
+        Row(number, pool, own, tuple(telling_keys(own, settings)), tests[pool[0].results.id])
+        for number, (pool, own) in enumerate(zip(seeds, settings, strict=True), 1)
+    ]
+
+
+def _without_seed(run: Run) -> Flat:
+    return {key: value for key, value in settings_of(run).items() if key != "seed"}
+
+
+def _one_for_each_seed(pool: Sequence[Run]) -> tuple[Run, ...]:
+    pool = sorted(pool, key=lambda run: (run.results.seed, run.results.id))
+    for run in pool:
+        rivals = [facts_of(other) for other in pool if other.results.seed == run.results.seed]
+        if len(rivals) > 1:
+            key = min(differing(rivals), key=lambda key: (key != "versions.code", key == "id", key))
+            filters = " or ".join(dict.fromkeys(f"{key}={text_of(rival.get(key))}" for rival in rivals))
+            raise ConfigError(
+                f"Runs {', '.join(text_of(rival['id']) for rival in rivals)} have the same settings and seed, so each "
+                f"could fill one cell of the table. Choose a sweep or an experiment, or filter by {filters}."
+            )
+    return tuple(pool)
+
+
+def _name_tests(runs: Sequence[Run]) -> dict[str, str]:
+    """By run id: the benchmark, its telling settings and, where those leave two test sets alike, a digest."""
+    settings = [{key: value for key, value in settings_of(run).items() if part_of(key) in _TEST_PARTS} for run in runs]
+    names, test_sets = {}, defaultdict(set)
+    for run, own in zip(runs, settings, strict=True):
+        keys = [key for key in telling_keys(own, settings) if key != "benchmark.name"]
+        name = names[run.results.id] = f"{text_of(own['benchmark.name'])} {describe(own, keys, own)}".strip()
+        test_sets[name].add(run.results.test_set)
+    for run in runs:
+        if len(test_sets[names[run.results.id]]) > 1:
+            names[run.results.id] += f" test_set={run.results.test_set}"
+    return names
+
+
+def _place(run: Run, tests: dict[str, str], varying: Sequence[str]) -> tuple[object, ...]:
+    settings = settings_of(run)
+    return (
+        tests[run.results.id],
+        text_of(settings["backbone.model"]),
+        run.results.uses_test_labels,
+        settings["memory.name"] != "none",
+        text_of(settings["memory.name"]),
+        settings["agent.name"] != "react",
+        [natural_order(None if settings[key] == name else settings[key]) for key, name in DEFAULT_NAMES.items()],
+        [natural_order(settings.get(key)) for key in varying],
+    )

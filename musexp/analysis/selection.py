@@ -1,0 +1,88 @@
+"""Chooses the runs that a report or the viewer shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from musexp.analysis.settings import Filter, as_overrides, check_keys, facts_of, full_key, matches, settings_of, text_of
+from musexp.analysis.spec import ReportSpec
+from musexp.core.errors import ConfigError, StoreError
+from musexp.core.hashing import fingerprint
+from musexp.store.formats import damaged
+from musexp.store.runs import Run, list_runs
+from musexp.store.sweeps import Job, Sweep, list_sweeps
+from musexp.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Selection:
+    runs: list[Run]
+    missing: list[Job]
+    """The jobs of the chosen sweeps that have no run."""
+    spec: ReportSpec
+
+
+def select_runs(
+    workspace: Workspace, *, experiment: str | None = None, sweep: str | None = None, where: Filter | None = None
+) -> list[Run]:
+    """The runs of an experiment's sweeps, of one sweep or of the whole workspace, that match `where`."""
+    return select(workspace, experiment=experiment, sweep=sweep, where=where).runs
+
+
+def select(
+    workspace: Workspace, *, experiment: str | None = None, sweep: str | None = None, where: Filter | None = None
+) -> Selection:
+    if experiment is None and sweep is None:
+        found = Selection(list_runs(workspace), [], ReportSpec())
+    else:
+        found = _newest_of(_find_sweeps(workspace, experiment, sweep), workspace)
+    if not found.runs:
+        scope = f" for {sweep or experiment}" if sweep or experiment else ""
+        raise StoreError(f"{workspace.root} holds no runs{scope}. Check the path, or run an experiment first.")
+    return Selection(filter_runs(found.runs, where or {}), found.missing, found.spec)
+
+
+def filter_runs(runs: Sequence[Run], where: Filter) -> list[Run]:
+    """The runs that match, of which there must be one at least."""
+    check_keys(where, runs)
+    if kept := [run for run in runs if matches(facts_of(run), where)]:
+        return kept
+    values = {key: sorted({text_of(facts_of(run).get(full_key(key))) for run in runs}) for key in where}
+    known = "; ".join(f"{key} is {', '.join(found)}" for key, found in values.items())
+    raise ConfigError(f"No run has {as_overrides(where)}. Among the runs, {known}.")
+
+
+def _find_sweeps(workspace: Workspace, experiment: str | None, sweep: str | None) -> list[Sweep]:
+    sweeps = list_sweeps(workspace)
+    if experiment is not None:
+        names = sorted({each.plan.experiment for each in sweeps if each.plan.experiment})
+        if experiment not in names:
+            known = ", ".join(names) or "none"
+            raise ConfigError(f"Experiment {experiment} has not run in {workspace.root}. Those that have: {known}.")
+        sweeps = [each for each in sweeps if each.plan.experiment == experiment]
+    if sweep is not None and sweep not in [each.id for each in sweeps]:
+        known = ", ".join(each.id for each in sweeps[-5:]) or "none"
+        scope = f" of experiment {experiment}" if experiment else ""
+        raise ConfigError(f"There is no sweep {sweep}{scope} in {workspace.sweeps}. The newest are: {known}.")
+    return [each for each in sweeps if sweep in (None, each.id)]
+
+
+def _newest_of(sweeps: Sequence[Sweep], workspace: Workspace) -> Selection:
+    """Where a job was run again, or two jobs came to the same settings, the later sweep's run stands."""
+    latest: dict[frozenset[str], Run] = {}
+    missing = {}
+    for sweep in sweeps:
+        for job in sweep.jobs:
+            name = frozenset(job.overrides)
+            if job.run and (workspace.runs / job.run / "results.json").exists():
+                latest.pop(name, None)
+                latest[name] = Run.open(workspace.runs / job.run)
+            else:
+                missing[name] = job
+    runs = {fingerprint(run.results.test_set, settings_of(run)): run for run in latest.values()}
+    try:
+        spec = ReportSpec.model_validate(sweeps[-1].plan.report)
+    except ValidationError as error:
+        raise damaged(sweeps[-1].folder / "sweep.json", error) from error
+    return Selection(list(runs.values()), [job for name, job in missing.items() if name not in latest], spec)

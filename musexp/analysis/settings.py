@@ -1,0 +1,155 @@
+"""A run's flat settings: filtering by them, and saying briefly how several runs differ."""
+
+import difflib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+from pydantic import JsonValue
+
+from musexp.core.errors import ConfigError
+from musexp.core.hashing import fingerprint
+from musexp.store.runs import Run
+
+Flat = Mapping[str, JsonValue]
+Filter = Mapping[str, JsonValue]
+"""For each key, the value wanted. Alternatives are a list, or text with commas; `null` means not set."""
+
+DEFAULT_NAMES = {"control.name": "none", "ablation.name": "none", "protocol.name": "frozen"}
+_NAMED_PARTS = ("benchmark", "memory", "agent", "control", "ablation", "protocol")
+_MODEL_PARTS = ("backbone", "reasoner", "judge", "embedder")
+_ALIASES = {part: f"{part}.name" for part in _NAMED_PARTS} | {part: f"{part}.model" for part in _MODEL_PARTS}
+_LONGEST_VALUE = 40
+
+
+def settings_of(run: Run) -> dict[str, JsonValue]:
+    """Every setting that can change the run's result, with the name of each part even where there is none."""
+    results = run.results
+    names = {_ALIASES[part]: getattr(results, part) for part in (*_NAMED_PARTS, "backbone")}
+    return {**names, "seed": results.seed, **results.settings}
+
+
+def facts_of(run: Run) -> dict[str, JsonValue]:
+    """All that a filter can ask about."""
+    results = run.results
+    versions = {f"versions.{name}": version for name, version in results.versions.items()}
+    return {"id": results.id, "status": results.status, "test_set": results.test_set, **settings_of(run), **versions}
+
+
+def full_key(key: str) -> str:
+    """`memory` stands for `memory.name`, and `backbone` for `backbone.model`."""
+    return _ALIASES.get(key, key)
+
+
+def matches(facts: Flat, where: Filter) -> bool:
+    return all(is_wanted(facts.get(full_key(key)), wanted) for key, wanted in where.items())
+
+
+def is_wanted(value: JsonValue, wanted: JsonValue) -> bool:
+    if isinstance(value, list):
+        return _items(value) == _items(wanted)
+    return text_of(value) == wanted or _canonical(value) in _items(wanted)
+
+
+def check_keys(where: Filter, runs: Sequence[Run]) -> None:
+    known = {key for run in runs for key in facts_of(run)}
+    for key in where:
+        if full_key(key) not in known:
+            close = [name for name in sorted(known) if name.endswith(f".{key}")] or difflib.get_close_matches(
+                key, known
+            )
+            hint = f"Did you mean {' or '.join(close)}?" if close else "A run's results.json lists its settings."
+            raise ConfigError(f"No run has the setting {key}. {hint}")
+
+
+def differing(rows: Sequence[Flat]) -> list[str]:
+    """The keys whose value is not the same in every row."""
+    keys = sorted({key for row in rows for key in row})
+    return [key for key in keys if any(row.get(key) != rows[0].get(key) for row in rows)]
+
+
+def telling_keys(row: Flat, rows: Sequence[Flat]) -> list[str]:
+    """The keys that tell a row from the others, less those that follow from the name of one of its parts."""
+    return [key for key in differing(rows) if _tells(key, row, rows)]
+
+
+def describe(row: Flat, keys: Iterable[str], known: Iterable[str]) -> str:
+    """`key=value` for each key, under the shortest name that no other known key shares."""
+    return " ".join(f"{short_key(key, known)}={brief(row.get(key))}" for key in keys)
+
+
+def short_key(key: str, known: Iterable[str]) -> str:
+    """Drops `.name` and `.model`, and the path to a memory's own setting."""
+    if key.endswith((".name", ".model")):
+        return key.rpartition(".")[0]
+    if part_of(key) != "memory":
+        return key
+    path = key.split(".")
+    others = [other for other in known if other != key and part_of(other) == "memory"]
+    tails = (".".join(path[start:]) for start in reversed(range(len(path))))
+    return next(tail for tail in tails if not any(other.endswith(f".{tail}") for other in others))
+
+
+def part_of(key: str) -> str:
+    return key.partition(".")[0]
+
+
+def text_of(value: JsonValue) -> str:
+    """The value as it is typed in an override."""
+    if isinstance(value, list):
+        return f"[{','.join(map(text_of, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def brief(value: JsonValue) -> str:
+    """A long list becomes its length and a digest, which still tells two lists apart."""
+    if isinstance(value, list) and len(text_of(value)) > _LONGEST_VALUE:
+        return f"[{len(value)}:{fingerprint(value)[:4]}]"
+    return text_of(value)
+
+
+def as_overrides(where: Filter) -> str:
+    return " ".join(f"{key}={text_of(value)}" for key, value in where.items())
+
+
+def natural_order(value: JsonValue) -> tuple[int, float, str]:
+    """Sorts what is not set first, then numbers by size, then text."""
+    if isinstance(value, int | float):
+        return 1, value, ""
+    return (0, 0, "") if value is None else (2, 0, text_of(value))
+
+
+def _tells(key: str, row: Flat, rows: Sequence[Flat]) -> bool:
+    part = part_of(key)
+    if part in ("reasoner", "embedder"):  # Whether there is one follows from the memory.
+        rows = [other for other in rows if any(part_of(name) == part for name in other)]
+        if row not in rows:
+            return False
+    if part == "reasoner" and all(other.get(key) == other.get(key.replace(part, "backbone", 1)) for other in rows):
+        return False
+    names = _names_over(key)
+    peers = [other for other in rows if all(other.get(name) == row.get(name) for name in names)]
+    return any(other.get(key) != row.get(key) for other in peers)
+
+
+def _names_over(key: str) -> list[str]:
+    """The keys that name the parts to which this key belongs. An ablation is a name for flags of a memory."""
+    path = key.split(".")
+    names = [".".join([*path[:depth], word]) for depth in range(1, len(path)) for word in ("name", "model")]
+    if key.endswith((".name", ".model")):
+        return names[:-2]
+    return [*names, "ablation.name"] if path[0] == "memory" else names
+
+
+def _items(values: JsonValue) -> set[str | float]:
+    if isinstance(values, str):
+        values = [item.strip() for item in values.removeprefix("[").removesuffix("]").split(",") if item.strip()]
+    return {_canonical(value) for value in (values if isinstance(values, list) else [values])}
+
+
+def _canonical(value: JsonValue) -> str | float:
+    """Makes `1`, `1.0` and `"1"` one value, and `True` and `"true"` another."""
+    text = text_of(value)
+    try:
+        return float(text) if len(text) < 16 else text
+    except ValueError:
+        return text.lower() if text.lower() in ("true", "false") else text

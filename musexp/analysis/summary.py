@@ -1,0 +1,131 @@
+"""The main table: each row's accuracy, its difference from the baseline and its cost."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from musexp.analysis import notation
+from musexp.analysis.comparison import Comparison, most_like
+from musexp.analysis.rows import Row
+from musexp.analysis.settings import brief, differing, part_of
+from musexp.analysis.table import Column, Line, Table
+
+_MARKS = {
+    "†": "Incomplete: errored problems are left out. Run the same command again to retry them.",
+    "‡": "Used the test set's answers while being tested, so it is not comparable with frozen rows.",
+    "§": "Learned online from its own judgement of the test problems.",
+}
+
+
+def comparison_table(comparison: Comparison) -> Table:
+    """Print it with rich, or ask it for Markdown, CSV or LaTeX."""
+    priced = all(row.usd is not None for row in comparison.rows)
+    columns = [
+        Column("#", str, ("row",)),
+        Column("Setting"),
+        Column("Accuracy", notation.percent),
+        Column("95% CI", notation.percent_interval, ("accuracy_low", "accuracy_high"), stacked=True),
+        Column("Seeds", str),
+        Column("SD", notation.percent, ("seed_sd",), stacked=True),
+        Column("Difference", notation.points),
+        Column("95% CI", notation.points_interval, ("difference_low", "difference_high"), stacked=True),
+        Column("Fixed", str),
+        Column("Broken", str, stacked=True),
+        Column("Holm p", notation.p_value),
+        Column("vs", "#{}".format, ("baseline_row",), stacked=True),
+        Column("Advised", "{:.0%}".format),
+        Column("Cost", notation.dollars, ("usd",), stacked=True, csv_only=not priced),
+        Column("Tokens", notation.count, stacked=True, csv_only=priced),
+        *(Column(name, csv_only=True) for name in ("p", "n", "n paired", "complete", "uses test labels", "runs")),
+    ]
+    lines = [Line(row.section, _values(row, comparison)) for row in comparison.rows]
+    return Table("comparison", "Accuracy (%) and paired differences (points)", columns, lines, [*_notes(comparison)])
+
+
+def marked_label(row: Row, *hidden: str) -> str:
+    return f"{row.label_without(*hidden)} {_marks(row)}".strip()
+
+
+def mark_notes(rows: list[Row]) -> list[str]:
+    """What the marks on these rows mean."""
+    return [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if any(mark in _marks(row) for row in rows)]
+
+
+def _marks(row: Row) -> str:
+    return "†" * row.incomplete + ("‡" if row.uses_test_labels else "§" * row.online)
+
+
+def _values(row: Row, comparison: Comparison) -> list[object]:
+    paired = comparison.contrasts.get(row)
+    return [
+        row.number,
+        marked_label(row),
+        row.scores.accuracy,
+        row.scores.interval,
+        len(row.runs),
+        row.spread,
+        paired and paired.difference.mean,
+        paired and paired.difference.interval,
+        paired and paired.fixed,
+        paired and paired.broken,
+        comparison.adjusted_p.get(row),
+        paired and paired.baseline.number,
+        row.advised,
+        row.usd,
+        row.tokens,
+        paired and paired.difference.p,
+        len(row.scores.by_problem),
+        paired and paired.n,
+        not row.incomplete,
+        row.uses_test_labels,
+        " ".join(run.results.id for run in row.runs),
+    ]
+
+
+def _notes(comparison: Comparison) -> Iterator[str]:
+    yield from comparison.notes
+    yield from mark_notes(comparison.rows)
+    for job in comparison.missing:
+        yield f"Missing ({job.status}): {' '.join(job.varied or job.overrides)}"
+    rows_by_note = defaultdict(list)
+    for row in comparison.rows:
+        for note in _caveats(row, comparison):
+            rows_by_note[note].append(f"#{row.number}")
+    for note, numbers in rows_by_note.items():
+        yield f"{', '.join(numbers)}: {note}"
+
+
+def _caveats(row: Row, comparison: Comparison) -> Iterator[str]:
+    """The differences that a row's label leaves out."""
+    paired = comparison.contrasts.get(row)
+    others = [paired.baseline] if paired else []
+    if row.settings["ablation.name"] != "none":
+        whole = [other for other in comparison.rows if other.settings["ablation.name"] == "none"]
+        others += filter(None, [most_like(row, [other for other in whole if other.memory == row.memory])])
+    for other in dict.fromkeys(others):
+        changes = [
+            f"{key}={brief(row.settings.get(key))} (not {brief(other.settings.get(key))})"
+            for key in _unlabelled_differences(row, other)
+        ]
+        if changes:
+            yield f"unlike #{other.number}, {', '.join(changes)}."
+    if len(_code(row)) > 1:
+        yield "its seeds ran different versions of the code."
+    elif twin := next((other for other in comparison.rows if _same_parts(row, other)), None):
+        if _code(twin) != _code(row):
+            yield f"ran another version of the code than #{twin.number}."
+
+
+def _unlabelled_differences(row: Row, other: Row) -> list[str]:
+    """Two memories have different settings by nature, and a row without one has no reasoner or embedder."""
+    parts = {part_of(key) for key in row.settings} ^ {part_of(key) for key in other.settings}
+    implied = (parts & {"reasoner", "embedder"}) | ({"memory"} if row.memory != other.memory else set())
+    keys = differing([row.settings, other.settings])
+    return [key for key in keys if key not in (*row.shown, *other.shown) and part_of(key) not in implied]
+
+
+def _code(row: Row) -> set[str | None]:
+    return {run.results.versions.get("code") for run in row.runs}
+
+
+def _same_parts(row: Row, other: Row) -> bool:
+    return not any(key.endswith(".name") for key in differing([row.settings, other.settings]))

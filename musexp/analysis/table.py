@@ -1,0 +1,167 @@
+"""One table, written for a terminal, Markdown, CSV or LaTeX. Text in it stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import rich.table
+from rich import box
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After a line break, LaTeX would read a bracket or a star as an option of the break.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "−": "$-$",
+    "·": r"\textperiodcentered{}",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "§": r"\S{}",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    show: Callable[[Any], str] | None = None
+    """How people read a number in it; None for a column of text. CSV holds the number itself."""
+    fields: tuple[str, ...] = ()
+    """Its name in CSV, if not the header; or several, where a value is a tuple."""
+    stacked: bool = False
+    """In a terminal it goes under the column before it, to save width."""
+    csv_only: bool = False
+
+    def text(self, value: object) -> str:
+        return "" if value is None else _one_line((self.show or str)(value))
+
+
+@dataclass(frozen=True)
+class Line:
+    section: str
+    values: Sequence[object]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """The stem of its files."""
+    title: str
+    columns: Sequence[Column]
+    lines: Sequence[Line]
+    notes: Sequence[str] = ()
+
+    def __rich__(self) -> RenderableType:
+        columns, sections = self._for_people()
+        starts = [place for place, column in enumerate(columns) if not column.stacked]
+        stacks = [slice(start, end) for start, end in zip(starts, [*starts[1:], None], strict=True)]
+        parts: list[RenderableType] = [Text(self.title, style="bold")]
+        for section, lines in sections:
+            grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+            for stack in stacks:
+                header = _stack([column.header for column in columns[stack]])
+                numeric = columns[stack][0].show is not None
+                grid.add_column(header, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
+            for cells in lines:
+                grid.add_row(*(_stack(cells[stack]) for stack in stacks))
+            parts += [Text(f"\n{section}" if section else "", style="bold"), grid]
+        notes = [Text(_one_line(note), style="dim") for note in self.notes]
+        return Group(*parts, *([Text(), *notes] if notes else []), Text())
+
+    def markdown(self) -> str:
+        columns, sections = self._for_people()
+
+        def row(cells: Iterable[str]) -> str:
+            return f"| {' | '.join(cells)} |"
+
+        head = [
+            row(markdown_text(column.header) for column in columns),
+            row("---:" if column.show else ":---" for column in columns),
+        ]
+        blocks = [f"## {markdown_text(self.title)}"]
+        for section, lines in sections:
+            blocks += [f"**{markdown_text(section)}**"] if section else []
+            blocks.append("\n".join([*head, *(row(map(markdown_text, cells)) for cells in lines)]))
+        return "\n\n".join([*blocks, *map(markdown_text, self.notes)]) + "\n"
+
+    def latex(self) -> str:
+        """A bare `tabular` for `\\input`, which needs booktabs. The title and notes are comments for the caption."""
+        columns, sections = self._for_people()
+
+        def row(cells: Iterable[str]) -> str:
+            return " & ".join(map(_latex_text, cells)) + r" \\"
+
+        source = [f"% {_latex_text(text)}" for text in (self.title, *self.notes)]
+        source.append(rf"\begin{{tabular}}{{{''.join('r' if column.show else 'l' for column in columns)}}}")
+        source += [r"\toprule", row(column.header for column in columns)]
+        for section, lines in sections:
+            source.append(r"\midrule")
+            if section:
+                source.append(rf"\multicolumn{{{len(columns)}}}{{l}}{{\textit{{{_latex_text(section)}}}}} \\")
+            source += map(row, lines)
+        return "\n".join([*source, r"\bottomrule", r"\end{tabular}"]) + "\n"
+
+    def csv(self) -> str:
+        file = io.StringIO()
+        writer = csv.writer(file, lineterminator="\n")
+        fields = [column.fields or (column.header.lower().replace(" ", "_"),) for column in self.columns]
+        writer.writerow(["section", *(_csv_value(name) for names in fields for name in names)])
+        for line in self.lines:
+            values: list[object] = [line.section]
+            for names, value in zip(fields, line.values, strict=True):
+                values += value if isinstance(value, tuple) else [value] * len(names)
+            writer.writerow(map(_csv_value, values))
+        return file.getvalue()
+
+    def _for_people(self) -> tuple[list[Column], list[tuple[str, list[list[str]]]]]:
+        """The columns that hold anything, and each section's cells as text."""
+        kept = {
+            place: column
+            for place, column in enumerate(self.columns)
+            if not column.csv_only and (place == 0 or any(line.values[place] is not None for line in self.lines))
+        }
+        sections = [
+            (
+                _one_line(section),
+                [[column.text(line.values[place]) for place, column in kept.items()] for line in lines],
+            )
+            for section, lines in groupby(self.lines, key=lambda line: line.section)
+        ]
+        return list(kept.values()), sections
+
+
+def markdown_text(text: str) -> str:
+    escaped = re.sub(r"[\\`*_\[\]|$~]|^[#+-](?=\s)", r"\\\g<0>", _one_line(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _latex_text(text: str) -> str:
+    return _one_line(text).translate(str.maketrans(_LATEX))
+
+
+def _csv_value(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, str):
+        text = _one_line(value)
+        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return round(value, 8) if isinstance(value, float) else value
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _stack(cells: Sequence[str]) -> Text:
+    """The first cell, with the others dimmed beneath it."""
+    return Text.assemble(cells[0], *((f"\n{cell}", "dim") for cell in cells[1:] if cell))
