@@ -3,8 +3,18 @@
 import re
 
 from musexp.core.problem import Query
-from musexp.scoring.numerals import quantity, stated_number
-from musexp.scoring.passages import announcements, bare, comparable, concludes, main_clause, plain, refuses, sentences
+from musexp.scoring.numerals import LINK, quantity, stated_number
+from musexp.scoring.passages import (
+    LONGEST,
+    announcements,
+    bare,
+    comparable,
+    concludes,
+    main_clause,
+    plain,
+    refuses,
+    sentences,
+)
 
 _OPENING = r"(?i:(?:most likely|likely|probably|therefore|thus|option|choice|letter|选项)|[ *_$\"'(\[{<:,]){0,12}"
 _LEADING = re.compile(rf"{_OPENING}([A-Z])(?![A-Za-z\d]|'[a-z]|-\w)")
@@ -14,8 +24,9 @@ _ALTERNATIVE = re.compile(rf"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?){_OPEN
 _WORD_FOLLOWS = re.compile(r" (?!(?:is|because|since|as|and|or)\b)[a-z]")
 _MARKED = re.compile(
     r"(?<![A-Za-z\d])[(\[]([A-Z])[)\]]|(?:\b(?i:option|choice)|选项) ?\*{0,2}([A-Z])(?![A-Za-z\d])"
-    r"|(?:^|\*\*|: |\bis )([A-Z])(?:[.)]|\*\*|$)"
+    r"|(?:^|\*\*|: |\bis |'s )([A-Z])(?:[.)]|\*\*|$)"
 )
+_LABELLED = re.compile(r"[-* ]{0,4}(?:Option )?\(?([A-Z])(?:[.):]|\*\*|$)")
 _DENIED_BEFORE = re.compile(r"(?:\bnot|n't|\bthan|\bnor|\bneither|\bout|不是) ?(?:be |an? |the )?\W{0,3}$", re.I)
 _DENIED_AFTER = re.compile(r"\W{0,3}(?:is|are) (?:not|incorrect|wrong)\b", re.I)
 
@@ -51,8 +62,9 @@ def _opening(line: str, options: dict[str, str]) -> set[str]:
     while following := _NEXT.match(rest):
         letters.add(following[1])
         rest = rest[following.end() :]
-    rest = rest.replace(options[letter], "", 1).lstrip(").").partition(". ")[0]
-    letters.update(_ALTERNATIVE.findall(rest), _marked(main_clause(rest), options))
+    rest = rest.replace(options[letter], "", 1)
+    letters.update(_ALTERNATIVE.findall(rest.lstrip(").").partition(". ")[0]))
+    letters.update(_marked(main_clause(rest.partition(". ")[0]), options))
     return letters & options.keys()
 
 
@@ -64,29 +76,29 @@ def _spelled(text: str, options: dict[str, str]) -> set[str]:
 
 
 def _in_prose(text: str, options: dict[str, str]) -> set[str]:
-    lines = text.splitlines()
+    lines = [line[:LONGEST] for line in text.splitlines()]
     if not lines:
         return set()
     parts = sentences(text)
-    labelled = [letters for line in lines if _MARKED.match(line.lstrip("-* ")) and (letters := _opening(line, options))]
-    reviews_options = len(set().union(*labelled)) > 1
+    reviews_options = len({label[1] for line in lines if (label := _LABELLED.match(line))} & options.keys()) > 1
     if not reviews_options:
         for line in (lines[-1], lines[0]):
-            if (len(lines) == 1 or _MARKED.match(line)) and (letters := _opening(line[:400], options)):
+            if (len(lines) == 1 or _MARKED.match(line)) and (letters := _opening(line, options)):
                 return letters
-    conclusions = [part for part in parts if concludes(part)][-1:]
-    for read in (_marked, _named):
-        for part in conclusions:
-            if (letters := read(part, options)) or (read is _named and stated_number(part)):
-                return letters
-        found = [letters for part in parts if (letters := read(part, options))]
-        if len(set().union(*found)) == 1:
-            return found[0]
-        if found and not reviews_options:
-            for part in (parts[0], parts[-1]):
-                if len(letters := read(part, options)) == 1:
-                    return letters
-    return set()
+    conclusion = next(filter(concludes, reversed(parts)), "")
+    mentions = [_marked(part, options) for part in parts]
+    if letters := _marked(conclusion, options) or _only(mentions) or _named(conclusion, options):
+        return letters
+    if reviews_options or (stated_number(conclusion) and any(map(quantity, options.values()))):
+        return set()
+    if not any(mentions):
+        mentions = [_named(part, options) for part in parts]
+    return _only(mentions) or _only(mentions[:1]) or _only(mentions[-1:])
+
+
+def _only(mentions: list[set[str]]) -> set[str]:
+    letters = set[str]().union(*mentions)
+    return letters if len(letters) == 1 else set()
 
 
 def _marked(sentence: str, options: dict[str, str]) -> set[str]:
@@ -100,19 +112,27 @@ def _named(sentence: str, options: dict[str, str]) -> set[str]:
     if refuses(sentence):
         options = {letter: option for letter, option in options.items() if refuses(option)}
     number = stated_number(sentence)
-    letters = set()
+    unread, letters = sentence, set()
     for letter, option in sorted(options.items(), key=lambda item: -len(item[1])):
         if amount := quantity(option):
             if number and number.value == amount.value:
                 letters.add(letter)
         elif option:
-            # "No" is an answer only where it stands alone, and a single letter only in its own case.
-            end = r"(?=[*\"']{0,2}(?:[,.!]|$))" if option.lower() == "no" else r"(?![A-Za-z\d])"
-            pattern = re.compile(rf"(?<![A-Za-z\d]){re.escape(option)}{end}", re.I if len(option) > 1 else 0)
-            if any(_affirmed(sentence, *mention.span()) for mention in pattern.finditer(sentence)):
+            pattern = _mention_of(option)
+            if any(_affirmed(unread, *mention.span()) for mention in pattern.finditer(unread)):
                 letters.add(letter)
-            sentence = pattern.sub("…", sentence)
+            unread = pattern.sub("…", unread)
+    # A sentence may repeat options from the question on its way to "... is X".
+    if len(letters) > 1 and not re.search(r"\bor\b", unread):
+        return _spelled(re.split(LINK, sentence)[-1], options) or letters
     return letters
+
+
+def _mention_of(option: str) -> re.Pattern[str]:
+    """`No` is an answer only where it stands alone, and a symbol such as `x` or `OR` only in its own case."""
+    end = r"(?=[*\"']{0,2}(?:[,.!]|$))" if option.lower() == "no" else r"(?![A-Za-z\d])"
+    symbol = len(option) <= 2 and option.lower() != "no"
+    return re.compile(rf"(?<![A-Za-z\d]){re.escape(option)}{end}", 0 if symbol else re.I)
 
 
 def _affirmed(sentence: str, start: int, end: int) -> bool:

@@ -11,6 +11,8 @@ from musexp.scoring.passages import announcements, bare, comparable, concludes, 
 _LIST = re.compile(r"\[[^\[\],]{1,40},[^\[\]]{1,200}\]")
 _YES_OR_NO = re.compile(r"(yes|no)[,.!](?! ?(?:or |no\b|yes\b))", re.I)
 _COMMENT = re.compile(r"(?:not|based|in|an? (?:integer|number)|\w*correct|consistent|reasonable|rounded)\b")
+_INITIALS = re.compile(r"(?:\w+ )?(?:[A-Z]\. ?)+[A-Z]\w+\.?")
+_PRONOUN = re.compile(r"(?:it|I|we|they|that|this)\b", re.I)
 _BOLD_NUMBER = re.compile(r"\*\*[-$]{0,2}\d[^*]{0,30}\*\*")
 
 SHORT = 3
@@ -54,7 +56,7 @@ def _passage(text: str) -> str:
     for announced in announcements(text):
         if announced.cue == "box" and announced.line:
             return announced.line
-        first = "".join(sentences(announced.line)[:1])
+        first = announced.line if _INITIALS.fullmatch(announced.line) else "".join(sentences(announced.line)[:1])
         if announced.cue == "label":
             return first
         if first and not _COMMENT.match(first) and (_tells(first) or len(first.split()) <= 2 * SHORT):
@@ -78,11 +80,11 @@ def _narrowed(passage: str) -> str:
     if verdict := _YES_OR_NO.match(passage):
         return verdict[1]
     *lead, complement = re.split(LINK, passage)
-    if not lead and len(passage.split()) <= SHORT:
+    if not lead and len(passage.split()) <= SHORT and not _PRONOUN.match(passage):
         return passage
     if lists := _LIST.findall(passage):
-        return lists[-1]
+        return lists[0] if len(set(lists)) == 1 else passage
     if number:
-        return number.text + ("%" if number.unit.startswith("%") else "")
+        return number.text + ("%" if number.percent else "")
     short = len(complement.split()) <= SHORT or not re.search(r"(?<![\\a-z])[a-z]{3}", complement)
     return bare(complement) if short and bare(complement) and not re.search(r"=|\bor\b", passage) else passage

@@ -56,11 +56,8 @@ def formula(reading: Reading, expected: str, gold: Gold) -> str | None:
     if gold.kind == "list" or not _is_algebra(plain(expected)) or not (target or _MATHEMATICAL.search(expected)):
         return None
     text = next(filter(_is_algebra, [bare(reading.passage), reading.answer or ""]), None)
-    if text and target:
-        number = stated_number(text)
-        rescaled = number and number.unit.startswith("%") != target.unit.startswith("%")
-        return text if rescaled or (not number and _MATHEMATICAL.search(text)) else None
-    return text
+    plain_comparison = text and target and (stated_number(text) or not _MATHEMATICAL.search(text))
+    return None if plain_comparison else text
 
 
 def _is_algebra(text: str) -> bool:
@@ -70,8 +67,12 @@ def _is_algebra(text: str) -> bool:
 def _same_number(number: Number, target: Number, gold: Gold) -> bool:
     if target.unit and number.unit and not comparable(number.unit).startswith(comparable(target.unit)):
         return False
-    kept = places(number.text, target.text, gold)
-    return number.value == target.value if kept is None else rounded(number.value, kept) == rounded(target.value, kept)
+    values = [number.value]
+    if number.percent and not target.unit:
+        values.append(number.value / 100)
+    if (kept := places(number.text, target.text, gold)) is None:
+        return target.value in values
+    return rounded(target.value, kept) in [rounded(value, kept) for value in values]
 
 
 def _same_list(text: str, expected: str) -> bool:

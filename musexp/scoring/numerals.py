@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 from musexp.scoring.passages import main_clause
 
@@ -16,6 +17,7 @@ _SMALL = (
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+_ONES = "|".join(_SMALL.split()[1:10])
 
 _NUMBER = re.compile(
     rf"""(?<![A-Za-z\d_.^{{/\\√])(?P<minus>-)?(?:\\?[$€£¥]\ ?)?(?:
@@ -23,7 +25,7 @@ _NUMBER = re.compile(
       | (?P<digits>\d{{1,3}}(?:,\d{{3}}){{1,12}}(?!\d)(?:\.\d{{1,40}})? | \d{{1,40}}(?:\.\d{{1,40}})? | \.\d{{1,40}})
         (?: \ ?/\ ?(?P<divisor>[1-9]\d{{0,40}})
           | (?:e|\ ?(?:[x×*]|\\times|\\cdot)\ ?10\^[{{(]?)(?P<power>[-+]?\d{{1,3}})[}})]? )?
-      | (?P<words>(?a:(?:{_TENS.replace(" ", "|")})[-\ ](?:{"|".join(_SMALL.split()[1:10])})|{"|".join(_WORDS)}))\b
+      | (?P<words>(?a:(?:{_TENS.replace(" ", "|")})[-\ ](?:{_ONES})|{"|".join(_WORDS)}))\b
     )(?!\d|\.\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -33,10 +35,18 @@ _DEGREES = re.compile(r"\^\{?\\circ\}?")
 _UNIT = re.compile(
     rf"(?:{_TOUCHING_UNIT}| ?\\?%| ?°[CF]?| (?!pi\b)[^\W\d_π]+|[一-鿿]+)(?:/[A-Za-z]+)?(?:\^\{{?\d\}}?|[²³])?"
 )
-_OPERATOR_BEFORE = re.compile(r"(?:[+*×÷/^√]|[\w)] ?-|\\times|\\cdot|\\div|sqrt ?\(|\d:) ?$")
-_OPERATOR_AFTER = re.compile(
-    rf"(?!{_TOUCHING_UNIT})[A-Za-z(²³!]|:\d| ?(?:[+*×÷/^√π]|- ?[\d(\\]|- |x \d|pi\b|\\(?!%|\$|\W))"
+_OPERATOR_BEFORE = re.compile(
+    r"""(?: [*×÷/^√±] | .\ ?\+ | [\w)]\ ?- | \d: | \\(?:times|cdot|div|pm)
+    | \b(?:sqrt|log|ln|sin|cos|tan)\ ?\(? | \b(?:root\ of|negative|minus) )\ ?$""",
+    re.VERBOSE,
 )
+_OPERATOR_AFTER = re.compile(
+    rf"""(?!{_TOUCHING_UNIT})[A-Za-z(²³!] | :\d | [-\ ](?:hundred|half|third|quarter)
+    | \ ?(?:[+*×÷/^√π<>≤≥] | -\ ?(?:[\d(\\$]|[a-z]\b) | x\ \d | pi\b | \\[A-Za-z])""",
+    re.VERBOSE,
+)
+# These point at something, and count nothing.
+_REFERENCE = re.compile(r"<image \d+>|\bStep \d+:|\b(?:the|this|that|which|each|no) one\b|\bone of\b", re.I)
 _LINKED = re.compile(rf"{LINK}(?:approximately|about|around|roughly|exactly|only|a total of|[ $\"']){{0,6}}$", re.I)
 _BOUNDED = re.compile(r"(?:\b(?:not|than|least|most|between)|n't|[<>≤≥]) ?$", re.I)
 _HEDGE = re.compile(r"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?)[^\d.]{0,12}$", re.I)
@@ -69,12 +79,18 @@ class Number:
 
     @property
     def unit(self) -> str:
-        return self.after.strip(" \\$")
+        """What follows the number, which in a sentence runs on past the unit."""
+        return re.sub(r"^degrees?", "°", re.sub(r"^percent", "%", self.after.strip(" \\$")))
+
+    @property
+    def percent(self) -> bool:
+        return self.unit.startswith("%")
 
 
 def numbers(text: str) -> list[Number]:
     """Every number in a passage."""
     text = _DEGREES.sub("°", text).replace("{,}", ",").replace("**", "").replace("~", " ")
+    text = _REFERENCE.sub("…", text)
     return [Number(_value(each), each[0], text[: each.start()], text[each.end() :]) for each in _NUMBER.finditer(text)]
 
 
@@ -98,13 +114,14 @@ def stated_number(passage: str) -> Number | None:
     free = [number for number in free if main_clause(number.before) == number.before] or free
     if linked := [number for number in free if _LINKED.search(number.before[-40:])]:
         number = linked[-1]
-    elif len({number.value for number in free}) == 1 or (free and not free[0].before):
+    elif len({number.value for number in free}) == 1 or (
+        free and not free[0].before and " and " not in free[-1].before
+    ):
         number = free[0]
     else:
         return None
-    following = found[found.index(number) + 1 :][:1]
-    in_series = any(_SERIES.fullmatch(other.before[len(number.before + number.text) :]) for other in following)
-    return None if in_series else number
+    gaps = [right.before[len(left.before + left.text) :] for left, right in pairwise(found) if number in (left, right)]
+    return None if any(map(_SERIES.fullmatch, gaps)) else number
 
 
 def rounded(value: Fraction, places: int) -> str:

@@ -8,6 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+CUES_READ = 20
+"""How many cues, from the last, are tried for an answer."""
+OPENING_READ, CLOSING_READ = 10, 50
+"""How many sentences are read at each end of a reply that has no cue."""
 LONGEST = 400
 """The most characters of one passage that are read."""
 
@@ -15,23 +19,26 @@ LONGEST = 400
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     {"【": "[", "】": "]", "−": "-", "–": "-", "’": "'", "‘": "'", "“": '"', "”": '"', "、": ",", "。": ". "}
 )
-_MARKUP = re.compile(r"</?s>|<\|\w{1,30}\|>|<end_of_\w{1,20}>|```[a-z]{0,10}|`|\\[()\[\],;!]|\\(?:left|right)\b")
+_MARKUP = re.compile(r"</?s>|<\|\w{1,30}\|>|<end_of_\w{1,20}>|```[a-z]{0,10}|`|\$\$|\\[()\[\],;!]|\\(?:left|right)\b")
 _STYLED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox) ?\{([^{}]{0,400})\}")
+_RIVAL_BOXES = re.compile(r"(?:\\boxed\{([^{}]{1,80})\}[ $]{0,4}(,|and|or)|\b(or))[ $]{0,4}\\boxed\{([^{}]{1,80})\}")
 _CUE = re.compile(
     r"""(?P<tag><answer>)
     | (?P<box>\\(?:boxed|fbox)\ ?\{)
     | \b(?:the|this|my)\ answer:
-    | (?P<label>(?:\banswer|答案)[*_"\ ]{0,4}: | (?:^|\n)[#*\ ]{0,8}(?:final\ )?answer\*{0,2}\n)
-    | \b(?:answer|option|choice|letter)(?:\ (?:to|for)\ (?:the|this|your)\ question)?\*{0,2}
+    | (?P<label>(?:\banswer|答案)[*_"\ ]{0,4}(?::|-\ ) | (?:^|\n)[#*\ ]{0,8}(?:final\ )?answer\*{0,2}\n)
+    | \b(?:answer|(?:correct|right|best|closest|final|likely)\ (?:option|choice|letter|option\ letter))
+        (?:\ (?:to|for)\ (?:the|this|your)\ question)?\*{0,2}
         \ (?:is|(?:would|should|must|will)\ be)\b
     | \bI\ (?:would\ |will\ )?(?:choose|select|pick)\b
-    | (?:答案|选项)应?该?[是为] | [故应以此]选择?""",
+    | (?:答案|选项)应?该?[是为] | (?:^|[故应以此])选择?(?=[ (\[]?[A-Z])""",
     re.IGNORECASE | re.VERBOSE,
 )
+_CLOSING = re.compile(r'</answer>|"(?: ?\}|, ?"\w+":|,\n)')
 _INVENTED_TURN = re.compile(r"\n(?:Question|User|Human):")
 _SENTENCE_END = re.compile(
     r"""\n(?:\d{1,2}\.\ )? | ^1\.\ (?=.*\n2\.\ ) | (?<=[.!?]\*\*)[ ]
-    | (?<=[.!?]) (?<!\b(?:Dr|Mr|St|vs)\.) (?<!\bFig\.) (?!(?<=No\.)\ \d) \ (?![a-z])""",
+    | (?<=[.!?]) (?<!\b(?:Dr|Mr|St|vs)\.) (?<!\bFig\.) (?!(?<=No\.)\ \d) \ (?![a-z]|Or\b)""",
     re.VERBOSE | re.DOTALL,
 )
 _ASIDE = re.compile(r",? (?:because|since|which|where|with|while|as|when)\b|(?<![-+*/=×]) \((?![A-Z]\))", re.I)
@@ -46,6 +53,7 @@ _REFUSAL = re.compile(
     | 抱歉 | 无法(?:确定|回答|判断)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_DESPITE = re.compile(r"\bbut (?:the \w{1,20}|it) (?:is|looks|seems|appears) (?!not|too|un|im)")
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,7 @@ def visible(reply: str) -> str:
 def plain(text: str) -> str:
     """Text without special tokens, code fences, TeX styling, full-width forms or runs of white space."""
     text = _STYLED.sub(r"\1", _MARKUP.sub(" ", text.translate(_PLAIN)))
+    text = _RIVAL_BOXES.sub(r"\1 \2\3 \4", text)  # Neither replaces the other, so both are read.
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 
@@ -85,17 +94,18 @@ def announcements(text: str) -> Iterator[Announcement]:
     cues = list(_CUE.finditer(text))
     # Some models answer, and then make up the next question and answer that too.
     turn = _INVENTED_TURN.search(text, cues[0].end()) if cues else None
-    for cue in reversed([cue for cue in cues if turn is None or cue.start() < turn.start()]):
+    for cue in reversed([cue for cue in cues if turn is None or cue.start() < turn.start()][-CUES_READ:]):
         after = text[cue.end() : cue.end() + LONGEST]
         if cue["box"]:
             yield Announcement(_boxed(after), "box", cue.end())
-        elif content := after.partition("</answer>")[0].lstrip(" \n*_:"):
-            line = re.sub(r"(:\*{0,2}|\$\$)\n", r"\1 ", content, count=1).partition("\n")[0]
+        elif content := _CLOSING.split(after)[0].lstrip(" \n*_:"):
+            line = re.sub(r"(:\*{0,2})\n", r"\1 ", content, count=1).partition("\n")[0]
             yield Announcement(line, "label" if cue["tag"] or cue["label"] else "phrase", cue.end())
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence[-LONGEST:] for sentence in _SENTENCE_END.split(text) if bare(sentence)]
+    parts = [part[-LONGEST:] for part in _SENTENCE_END.split(text) if bare(part) and not _CUE.fullmatch(part)]
+    return parts[:OPENING_READ] + parts[OPENING_READ:][-CLOSING_READ:]
 
 
 def main_clause(sentence: str) -> str:
@@ -108,7 +118,7 @@ def concludes(sentence: str) -> bool:
 
 
 def refuses(sentence: str) -> bool:
-    return bool(_REFUSAL.search(sentence))
+    return bool(_REFUSAL.search(sentence) and not _DESPITE.search(sentence))
 
 
 def _boxed(text: str) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import math
 import string
 from collections import Counter
 from dataclasses import dataclass
@@ -67,14 +68,15 @@ class Row(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _gather_golds(cls, row: Any) -> Any:
-        """A JSON list holds alternatives, unless the answer itself is a list."""
+    def _tidy(cls, row: Any) -> Any:
+        """NaN is how pandas spells null. A list of golds holds alternatives, unless the answer itself is a list."""
         if not isinstance(row, dict) or "gold" not in row:
             return row
+        row = {name: None if isinstance(value, float) and math.isnan(value) else value for name, value in row.items()}
         gold = row["gold"]
         if not isinstance(gold, list):
-            return {**row, "gold": [gold]}
-        return {**row, "gold": [json.dumps(gold, ensure_ascii=False)]} if row.get("answer_type") == "list" else row
+            return row | {"gold": [gold]}
+        return row | {"gold": [json.dumps(gold, ensure_ascii=False)]} if row.get("answer_type") == "list" else row
 
     @field_validator("gold")
     @classmethod

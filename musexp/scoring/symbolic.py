@@ -40,3 +40,7 @@ def _parsed(text: str) -> list[object]:
         text = re.sub(typed, latex, text)
     boxed = rf"\boxed{{{text}}}"
     return parse(boxed, [_LATEX], fallback_mode="no_fallback", extraction_mode="first_match", parsing_timeout=None)
+
+
+# The first comparison imports more of SymPy, which should not count against some reply's time.
+equal("x", "1.5", None)
