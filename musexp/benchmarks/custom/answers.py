@@ -5,7 +5,7 @@ import re
 import string
 from typing import Any, Literal
 
-from musexp.benchmarks.custom.cells import as_collection, as_text, is_empty, without_gaps
+from musexp.benchmarks.custom.cells import as_collection, as_text, is_empty, loosely, without_gaps
 from musexp.benchmarks.validation import MAX_CHOICES
 from musexp.core.problem import Gold
 
@@ -28,6 +28,15 @@ def choices_and_gold(cells: dict[str, Any], form: AnswerForm | None) -> tuple[tu
         [answer] = answer
     places = _places(as_text(answer), labels, choices, form)
     return tuple(choices), Gold(tuple(LETTERS[at] for at in places), "choice")
+
+
+def without_choices(question: str, choices: tuple[str, ...]) -> str:
+    """Drops the choices from the end of a question that lists them itself, since `Query.text` adds them."""
+    lines = question.split("\n")
+    listed = [line.strip() for line in lines[-len(choices) :]]
+    if 0 < len(choices) < len(lines) and all(map(LABELLED.fullmatch, listed)) and _unlabel(listed)[1] == list(choices):
+        return "\n".join(lines[: -len(choices)]).rstrip()
+    return question
 
 
 def _choices(cells: dict[str, Any]) -> tuple[list[str], list[str]]:
@@ -82,7 +91,7 @@ def _places(answer: str, labels: list[str], choices: list[str], form: AnswerForm
     letter, rest = (match[1] or match[2], match[3]) if match else (answer, "")
     by_letter = [at for at, label in enumerate(labels) if label == letter.upper() and rest in ("", choices[at])]
     by_text = [at for at, choice in enumerate(choices) if choice == answer]
-    by_text = by_text or [at for at, choice in enumerate(choices) if choice.casefold() == answer.casefold()]
+    by_text = by_text or [at for at, choice in enumerate(choices) if loosely(choice) == loosely(answer)]
     if form is None and by_letter and by_text and not set(by_letter) <= set(by_text):
         raise ValueError(
             f"the answer {answer!r} is both a letter and the text of option {labels[by_text[0]]}; "
@@ -98,7 +107,7 @@ def _open_gold(answer: Any) -> Gold:
     """A list of texts holds alternatives. A list of numbers, such as `[3, 8]`, is itself the answer."""
     items = as_collection(answer)
     spelled_numbers = isinstance(answer, str) and not re.search("['\"]", answer)
-    if isinstance(items, list) and not spelled_numbers and all(isinstance(item, str) for item in items):
+    if isinstance(items, list) and not spelled_numbers and any(isinstance(item, str) for item in items):
         if any(map(is_empty, items)):
             raise ValueError("one of its answers is empty")
         return Gold(tuple(map(as_text, items)))

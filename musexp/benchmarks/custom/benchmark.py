@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, field_validator
 
 from musexp.benchmarks.base import Benchmark
-from musexp.benchmarks.custom.answers import AnswerForm, choices_and_gold
-from musexp.benchmarks.custom.cells import as_text
+from musexp.benchmarks.custom.answers import AnswerForm, choices_and_gold, without_choices
+from musexp.benchmarks.custom.cells import as_text, loosely
 from musexp.benchmarks.custom.embedded import Embedded
 from musexp.benchmarks.custom.formats import SUFFIXES, ProblemFile
 from musexp.benchmarks.custom.layout import Layout, Role, Row
@@ -81,17 +81,18 @@ class Custom(Benchmark):
         refuse(f"Mend these rows of {file}:", faults)
         if not problems:
             raise DataError(f"{file} holds no problems. Each needs a `question` and an `answer`.")
+        _warn_of_twin_categories(problems)
         return problems
 
     def _selected(self, rows: list[Row], file: Path) -> list[Row]:
-        splits = ", ".join(sorted({str(row.cells["split"]) for row in rows if row.cells.get("split")}))
+        splits = sorted({str(row.cells["split"]) for row in rows if row.cells.get("split")})
         if self.subset is None:
-            if ", " in splits:
+            if len(splits) > 1:
                 logger.warning("All splits of %s are used: %s. benchmark.subset keeps one.", file, splits)
             return rows
         kept = [row for row in rows if row.fault or str(row.cells.get("split")).strip() == self.subset]
         if not kept:
-            raise DataError(f"No row of {file} has the split {self.subset!r}. Its splits are: {splits or 'none'}.")
+            raise DataError(f"No row of {file} has the split {self.subset!r}. Its splits are: {splits}.")
         return kept
 
     def _problem(self, row: Row, images: "_Images") -> Problem:
@@ -110,7 +111,7 @@ class Custom(Benchmark):
         return Problem(
             query=Query(
                 id=name,
-                question=question,
+                question=without_choices(question, choices),
                 choices=choices,
                 pictures=pictures,
                 task=category,
@@ -133,15 +134,15 @@ class _Images:
         self._pictures: dict[str, Picture] = {}
         # In VLMEvalKit's files, a row gives another's `index` to reuse its images.
         self._by_index = {
-            str(row.cells["index"]).strip(): row
+            loosely(row.cells["index"]): row
             for row in rows
             if "index" in row.cells and any(isinstance(source, list) for source in row.cells.get("images", []))
         }
 
     def of(self, row: Row) -> tuple[Picture, ...]:
         sources = row.cells["images"]
-        if len(sources) == 1 and str(sources[0]) in self._by_index:
-            row = self._by_index[sources[0]]
+        if len(sources) == 1 and loosely(sources[0]) in self._by_index:
+            row = self._by_index[loosely(sources[0])]
         return tuple(self._picture(source, row.place) for source in row.cells["images"])
 
     def names(self, row: Row) -> list[str]:
@@ -164,12 +165,19 @@ class _Images:
         return self._pictures.setdefault(str(source), picture)
 
 
+def _warn_of_twin_categories(problems: list[Problem]) -> None:
+    first: dict[str, str] = {}
+    for category in sorted({problem.query.task for problem in problems}):
+        if (twin := first.setdefault(loosely(category), category)) != category:
+            logger.warning("The categories %r and %r count as two. If they are one, spell them alike.", twin, category)
+
+
 def _path(text: str) -> Path:
     return Path(text.replace("\\", "/"))
 
 
 def _given_id(row: Row) -> str:
-    return as_text(row.cells.get("id")) or as_text(row.cells.get("index"))
+    return as_text(row.cells.get("id")) or as_text(row.cells.get("index")).removesuffix(".0")
 
 
 def _table_at(path: Path) -> Path:

@@ -3,11 +3,19 @@
 import ast
 import json
 import math
+import re
+import unicodedata
 from decimal import Decimal
 from typing import Any
 
 
 def as_text(cell: Any) -> str:
+    """A single value with one spelling for what looks the same: line ends, spaces and accents."""
+    text = as_written(cell).replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    return unicodedata.normalize("NFC", text)
+
+
+def as_written(cell: Any) -> str:
     """A single value as a person would write it: 3.0 is `3`, and a missing value is empty."""
     match cell:
         case None:
@@ -19,13 +27,19 @@ def as_text(cell: Any) -> str:
             return format(Decimal(f"{cell:.15g}"), "f")
         case list() | dict() | bytes():
             raise ValueError(f"{cell!r:.60} stands where a single text or number belongs")
-    return str(cell).replace("\r\n", "\n").replace("\r", "\n").strip()
+    return str(cell).strip()
+
+
+def loosely(cell: Any) -> str:
+    """A key for comparing, which leaves out case, a closing full stop and the `.0` of a whole number."""
+    text = unicodedata.normalize("NFKC", str(cell)).casefold().strip()
+    return re.sub(r"(?<=\d)\.0+$|\.$", "", text)
 
 
 def is_empty(cell: Any) -> bool:
     if isinstance(cell, str):
         return not cell or cell.isspace()
-    return not cell if isinstance(cell, list | dict | bytes) else not as_text(cell)
+    return not cell if isinstance(cell, list | dict | bytes) else not as_written(cell)
 
 
 def as_collection(cell: Any) -> list[Any] | dict[Any, Any] | None:

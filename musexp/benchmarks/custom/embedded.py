@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from musexp.benchmarks.custom.cells import as_collection, as_text, is_empty, without_gaps
+from musexp.benchmarks.custom.cells import as_collection, as_written, is_empty, without_gaps
 from musexp.benchmarks.custom.layout import Row
 from musexp.core.picture import EncodedPicture
 from musexp.store.files import draft_of, replace_file
@@ -35,7 +35,7 @@ class Embedded:
                 rows = [_unpack(row, images) for row in source]
             if draft.stat().st_size:
                 draft.replace(self._images)
-                replace_file(self._rows, json.dumps([asdict(row) for row in rows], default=as_text).encode())
+                replace_file(self._rows, json.dumps([asdict(row) for row in rows]).encode())
         return rows
 
     def picture(self, offset: int, length: int, name: str) -> EncodedPicture:
@@ -59,11 +59,13 @@ class MappedPicture(EncodedPicture):
 
 
 def _unpack(row: Row, images: BinaryIO) -> Row:
-    cells = {role: cell for role, cell in row.cells.items() if not role.startswith("image")}
+    others = {role: cell for role, cell in row.cells.items() if not role.startswith("image")}
     try:
+        # Going through JSON now makes the first load give the same as those from the copy.
+        cells = json.loads(json.dumps(others, default=as_written))
         cells["images"] = [_locate(source, images) for source in _sources(row.cells)]
     except ValueError as error:
-        return Row(row.place, cells, str(error))
+        return Row(row.place, fault=str(error))
     return Row(row.place, cells, row.fault)
 
 
@@ -89,4 +91,4 @@ def _locate(source: Any, images: BinaryIO) -> str | list[int]:
             raise ValueError("its base64 image is cut short; a spreadsheet does that to long cells") from error
     if isinstance(source, bytes):
         return [images.tell(), images.write(source)]
-    return as_text(source)
+    return as_written(source)

@@ -4,25 +4,17 @@ import re
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from musexp.core.errors import DataError
 
 Role = Literal["id", "question", "answer", "choices", "images", "category", "hint"]
 
 _SPELLINGS = {
-    "answer_option": "answer_option",
-    "l2_category": "l2_category",
-    "image_path": "image_path",
-    "index": "index",
-    "split": "split",
-    "id": "id",
-    "question": "question",
-    "answer": "answer",
-    "category": "category",
-    "hint": "hint",
-    **dict.fromkeys(["choices", "options", "multi_choice_options"], "choices"),
-    **dict.fromkeys(["images", "image", "file_name", "file_names"], "images"),
+    **{role: role for role in get_args(Role)},
+    **{role: role for role in ("index", "split", "answer_option", "l2_category", "image_path")},  # VLMEvalKit's
+    **dict.fromkeys(["options", "multi_choice_options"], "choices"),
+    **dict.fromkeys(["image", "file_name", "file_names"], "images"),
 }
 
 
@@ -31,7 +23,7 @@ class Row:
     place: str
     """Where a person finds it, such as `line 7`."""
     cells: dict[str, Any] = field(default_factory=dict)
-    """By role: a key of `_SPELLINGS`' values, an option's capital letter, or `image_N`."""
+    """By role: one of those in `_SPELLINGS`, an option's capital letter, or `image_N`."""
     fault: str = ""
     """Why it could not be read."""
 
