@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from musexp.core.problem import Problem
 from musexp.core.settings import INCIDENTAL, Part
@@ -22,6 +22,13 @@ class Benchmark(Part):
 
     training_terms: ClassVar[str] = ""
     """What the authors' terms say against learning from it."""
+
+    @field_validator("path")
+    @classmethod
+    def _exists(cls, path: Path | None) -> Path | None:
+        if path is not None and not (path := path.expanduser()).exists():
+            raise ValueError(f"{path} does not exist. Give a data file or a folder")
+        return path
 
     @abstractmethod
     def load(self, cache: Path) -> list[Problem]:

@@ -1,0 +1,59 @@
+"""What the public benchmarks share: a table on the Hub or on disk, with a problem in each row."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from musexp.benchmarks.base import Benchmark
+from musexp.core.errors import DataError
+from musexp.core.picture import Picture
+from musexp.core.problem import Problem
+
+if TYPE_CHECKING:
+    from musexp.benchmarks.tables import Row
+
+
+class Published(Benchmark):
+    hub_id: str
+    revision: str | None = None
+    """A commit, tag or branch on the Hub. Authors correct their rows, so pin one for work that you publish."""
+
+    @abstractmethod
+    def rows(self, cache: Path) -> list["Row"]:
+        """The rows that the settings select."""
+
+    @abstractmethod
+    def problem(self, row: "Row") -> Problem:
+        """Raises `ValueError` for a row that cannot be used."""
+
+    def load(self, cache: Path) -> list[Problem]:
+        return self.convert(self.rows(cache))
+
+    def convert(self, rows: list["Row"]) -> list[Problem]:
+        problems = []
+        for row in rows:
+            try:
+                problems.append(self.problem(row))
+            except ValueError as error:
+                origin = self.path or self.hub_id
+                raise DataError(f"Cannot use row {row.position + 1} of {origin} as {self.name}: {error}.") from error
+        return problems
+
+    def read(self, config: str | None, split: str, cache: Path) -> list["Row"]:
+        from musexp.benchmarks.tables import read_hub, read_local
+
+        if self.path is None:
+            return read_hub(self.hub_id, self.revision, config, split)
+        return read_local(self.path, config, split, cache)
+
+
+def answer(row: "Row", column: str) -> str:
+    if (text := row.text(column)) in ("", "?"):
+        raise ValueError("its answer is withheld. Choose a split that has answers")
+    return text
+
+
+def picture_file(path: Path) -> Picture:
+    if not path.is_file():
+        raise ValueError(f"its image {path} is missing. Put the images beside the questions")
+    return Picture.from_file(path)

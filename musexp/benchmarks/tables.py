@@ -1,0 +1,134 @@
+"""Reads a data set through `datasets`, into rows whose images stay in memory-mapped files."""
+
+import base64
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import datasets
+import huggingface_hub
+
+from musexp.core.errors import DataError
+from musexp.core.picture import EncodedPicture, Picture
+
+_READERS = {
+    ".parquet": datasets.Dataset.from_parquet,
+    ".jsonl": datasets.Dataset.from_json,
+    ".json": datasets.Dataset.from_json,
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """Copies a cell out of its table only when asked for it."""
+
+    columns: dict[str, Any]
+    position: int
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.columns
+
+    def __getitem__(self, column: str) -> Any:
+        return self._cell(column).as_py()
+
+    def text(self, column: str) -> str:
+        value = self[column]
+        return "" if value is None else str(value).strip()
+
+    def has_value(self, column: str) -> bool:
+        return column in self and self._cell(column).is_valid
+
+    def is_image(self, column: str) -> bool:
+        """Whether the column is a `datasets.Image`, as opposed to text."""
+        return self._cell(column).type.num_fields > 0
+
+    def picture(self, column: str) -> Picture:
+        """The picture in a column of images or of base64 text."""
+        cell = self._cell(column)
+        if not self.is_image(column) and cell.is_valid:
+            return EncodedPicture(lambda: base64.b64decode(cell.as_buffer()))
+        if not (cell.is_valid and cell["bytes"].is_valid):
+            raise ValueError(f"`{column}` holds no image")
+        return EncodedPicture(cell["bytes"].as_py)
+
+    def _cell(self, column: str) -> Any:
+        if column not in self:
+            raise ValueError(f"there is no column `{column}` among {', '.join(self.columns)}")
+        return self.columns[column][self.position]
+
+
+def read_local(path: Path, config: str | None, split: str, cache: Path) -> list[Row]:
+    """A data file, or one split of a folder laid out as on the Hub."""
+    with _reading(path):
+        files = [path] if path.is_file() else _files(path, config, split, cache)
+        if files[0].suffix.lower() not in _READERS:
+            raise ValueError(f"{files[0].name} is not Parquet or JSON. For other files, use benchmark=custom")
+        # These readers key their cache by each file's path and time, and unlike `load_dataset` never go online.
+        read = _READERS[files[0].suffix.lower()]
+        return _rows(read([glob.escape(str(file.absolute())) for file in files], cache_dir=str(cache)))
+
+
+def local_configs(path: Path) -> list[str | None]:
+    with _reading(path):
+        return [None] if path.is_file() else datasets.get_dataset_config_names(str(path.absolute()))
+
+
+def read_hub(hub_id: str, revision: str | None, config: str | None, split: str) -> list[Row]:
+    with _downloading(hub_id):
+        return _rows(datasets.load_dataset(hub_id, config, split=split, revision=revision))
+
+
+def hub_configs(hub_id: str, revision: str | None) -> list[str | None]:
+    with _downloading(hub_id):
+        return datasets.get_dataset_config_names(hub_id, revision=revision)
+
+
+def hub_folder(hub_id: str, revision: str | None) -> Path:
+    """A copy of every file in the repository."""
+    with _downloading(hub_id):
+        return Path(huggingface_hub.snapshot_download(hub_id, repo_type="dataset", revision=revision))
+
+
+def _files(folder: Path, config: str | None, split: str, cache: Path) -> list[Path]:
+    splits = datasets.load_dataset_builder(str(folder.absolute()), config, cache_dir=str(cache)).config.data_files
+    if split not in splits:
+        raise ValueError(f"it has no split `{split}`, only {', '.join(map(str, splits))}")
+    return [Path(file) for file in splits[split]]
+
+
+def _rows(dataset: datasets.Dataset) -> list[Row]:
+    columns = {name: dataset.data.column(name) for name in dataset.column_names}
+    return [Row(columns, position) for position in range(len(dataset))]
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    had_bars = not datasets.are_progress_bars_disabled()
+    datasets.disable_progress_bars()
+    try:
+        yield
+    except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
+        raise DataError(f"Cannot read {path}: {_cause(error)}.") from error
+    finally:
+        if had_bars:
+            datasets.enable_progress_bars()
+
+
+@contextmanager
+def _downloading(hub_id: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The Hub's clients raise errors that share no narrower class.
+        raise DataError(
+            f"Cannot get {hub_id} from the Hugging Face Hub: {_cause(error)}. "
+            "Check the network, `hub_id` and `revision`, or set the benchmark's `path` to a local copy."
+        ) from error
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, datasets.exceptions.DatasetGenerationError) and error.__cause__:
+        error = error.__cause__
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
