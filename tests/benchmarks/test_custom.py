@@ -148,6 +148,7 @@ def test_choices_and_answers_have_many_spellings(one, choices, answer):
         (["B", "A"], "A", "text", "B"),
         (["A", "B"], "B", None, "B"),
         (["x", "y", "x"], "x", None, "AC"),
+        (["x", "y", "x"], "C", None, "AC"),
         ([2, 1], 1, None, "B"),
         ([2, 1], 1, "position_from_1", "A"),
         (["x", "y"], 0, "position_from_0", "A"),
@@ -284,11 +285,6 @@ def test_made_up_ids_do_not_depend_on_row_order(load):
     assert len(ids(range(4))) == 4
 
 
-def test_copies_without_images_are_kin(load):
-    first, rotated, other = load("p.csv", "question,A,B,answer\nq,x,y,A\nq,y,x,B\nq,x,z,A")
-    assert first.kin == rotated.kin != other.kin
-
-
 def test_any_text_survives_a_csv_file(load):
     texts = st.text('ab1,;"\t\n=é', min_size=1).map(lambda text: f"x{text}x")
 
@@ -322,7 +318,7 @@ def test_vlmevalkit_rows_share_list_and_localise_images(load, tmp_path):
 def test_vlmevalkit_mathvista_gives_its_letter_and_lists_choices_once(one):
     question = "Which point?\nChoices:\n(A) B\n(B) A"
     problem = one(question=question, choices="['B', 'A']", answer="A", answer_option="B")
-    assert (problem.query.text, problem.gold.answers) == (question, ("B",))
+    assert (problem.query.text, problem.gold.answers) == ("Which point?\n(A) B\n(B) A", ("B",))
 
 
 def test_a_question_in_the_image_gets_an_instruction(load):

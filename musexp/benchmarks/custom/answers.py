@@ -3,9 +3,11 @@
 import json
 import re
 import string
+from contextlib import suppress
 from typing import Any, Literal
 
 from musexp.benchmarks.custom.cells import as_collection, as_text, is_empty, loosely, without_gaps
+from musexp.benchmarks.options import gold_by_text, split_options
 from musexp.benchmarks.validation import MAX_CHOICES
 from musexp.core.problem import Gold
 
@@ -27,15 +29,15 @@ def choices_and_gold(cells: dict[str, Any], form: AnswerForm | None) -> tuple[tu
     if isinstance(answer, list) and len(answer) == 1:
         [answer] = answer
     places = _places(as_text(answer), labels, choices, form)
-    return tuple(choices), Gold(tuple(LETTERS[at] for at in places), "choice")
+    return tuple(choices), gold_by_text(choices, *(choices[at] for at in places))
 
 
 def without_choices(question: str, choices: tuple[str, ...]) -> str:
-    """Drops the choices from the end of a question that lists them itself, since `Query.text` adds them."""
-    lines = question.split("\n")
-    listed = [line.strip() for line in lines[-len(choices) :]]
-    if 0 < len(choices) < len(lines) and all(map(LABELLED.fullmatch, listed)) and _unlabel(listed)[1] == list(choices):
-        return "\n".join(lines[: -len(choices)]).rstrip()
+    """Drops the choices from a question that lists them itself, since `Query.text` adds them."""
+    with suppress(ValueError):  # It lists none.
+        stem, listed = split_options(question)
+        if stem and listed == choices:
+            return stem
     return question
 
 

@@ -121,8 +121,6 @@ class Custom(Benchmark):
             gold=gold,
             benchmark=self.name,
             categories={facet: (value,) for facet, value in [("category", category), ("l2-category", finer)] if value},
-            # Copies that have images are tied together by those images.
-            kin=() if pictures else (fingerprint(question, sorted(choices), hint),),
         )
 
 
