@@ -16,11 +16,16 @@ from musexp.scoring.passages import (
     sentences,
 )
 
-_OPENING = r"(?i:(?:most likely|likely|probably|therefore|thus|option|choice|letter|选项)|[ *_$\"'(\[{<:,]){0,12}"
+# What may stand between a cue and its letter.
+_OPENING = (
+    r"(?i:(?:either|most likely|likely|probably|therefore|thus|option|choice|letter|选项)|[ *_$\"'(\[{<:,]){0,12}"
+)
 _LEADING = re.compile(rf"{_OPENING}([A-Z])(?![A-Za-z\d]|'[a-z]|-\w)")
 _LONE = re.compile(rf"{_OPENING}([a-z])(?:[*$\]}}. ]*$|\))")
+# A further letter: next in a row, as in "A, B", or offered later, as in "A (red) or B".
 _NEXT = re.compile(rf"[ *$)\]}}]{{0,4}}(?:,? ?(?:and|&|和)|[,/+;]| ){_OPENING}([A-Z])(?=[*$)\]}}.,/]|$| and | [A-Z]\b)")
 _ALTERNATIVE = re.compile(rf"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?){_OPENING}([B-HJ-Z]\b|[AI]\b(?! [a-z]|'))")
+# Tells the words "A" and "I" from the letters.
 _WORD_FOLLOWS = re.compile(r" (?!(?:is|because|since|as|and|or)\b)[a-z]")
 _MARKED = re.compile(
     r"(?<![A-Za-z\d])[(\[]([A-Z])[)\]]|(?:\b(?i:option|choice)|选项) ?\*{0,2}([A-Z])(?![A-Za-z\d])"
@@ -76,6 +81,7 @@ def _spelled(text: str, options: dict[str, str]) -> set[str]:
 
 
 def _in_prose(text: str, options: dict[str, str]) -> set[str]:
+    """Without a cue: a line that is an option, then the conclusion, then the only option that is mentioned."""
     lines = [line[:LONGEST] for line in text.splitlines()]
     if not lines:
         return set()
@@ -130,7 +136,7 @@ def _named(sentence: str, options: dict[str, str]) -> set[str]:
 
 def _mention_of(option: str) -> re.Pattern[str]:
     """`No` is an answer only where it stands alone, and a symbol such as `x` or `OR` only in its own case."""
-    end = r"(?=[*\"']{0,2}(?:[,.!]|$))" if option.lower() == "no" else r"(?![A-Za-z\d])"
+    end = r"(?=[*\"']{0,2}(?:[,.!)]|$))" if option.lower() == "no" else r"(?![A-Za-z\d])"
     symbol = len(option) <= 2 and option.lower() != "no"
     return re.compile(rf"(?<![A-Za-z\d]){re.escape(option)}{end}", 0 if symbol else re.I)
 

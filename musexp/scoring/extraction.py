@@ -10,7 +10,8 @@ from musexp.scoring.passages import announcements, bare, comparable, concludes, 
 
 _LIST = re.compile(r"\[[^\[\],]{1,40},[^\[\]]{1,200}\]")
 _YES_OR_NO = re.compile(r"(yes|no)[,.!](?! ?(?:or |no\b|yes\b))", re.I)
-_COMMENT = re.compile(r"(?:not|based|in|an? (?:integer|number)|\w*correct|consistent|reasonable|rounded)\b")
+# What follows "the answer is" in a remark about the answer.
+_COMMENT = re.compile(r"(?:not|in|an? (?:integer|number)|\w*correct|reasonable|[a-z]+ (?:in|on|by|from|to|with))\b")
 _INITIALS = re.compile(r"(?:\w+ )?(?:[A-Z]\. ?)+[A-Z]\w+\.?")
 _PRONOUN = re.compile(r"(?:it|I|we|they|that|this)\b", re.I)
 _BOLD_NUMBER = re.compile(r"\*\*[-$]{0,2}\d[^*]{0,30}\*\*")

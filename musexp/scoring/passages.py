@@ -22,6 +22,7 @@ _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans
 _MARKUP = re.compile(r"</?s>|<\|\w{1,30}\|>|<end_of_\w{1,20}>|```[a-z]{0,10}|`|\$\$|\\[()\[\],;!]|\\(?:left|right)\b")
 _STYLED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox) ?\{([^{}]{0,400})\}")
 _RIVAL_BOXES = re.compile(r"(?:\\boxed\{([^{}]{1,80})\}[ $]{0,4}(,|and|or)|\b(or))[ $]{0,4}\\boxed\{([^{}]{1,80})\}")
+# The first branch that fits names the kind of cue. Those without a name are phrases.
 _CUE = re.compile(
     r"""(?P<tag><answer>)
     | (?P<box>\\(?:boxed|fbox)\ ?\{)
@@ -92,8 +93,8 @@ def comparable(text: str) -> str:
 def announcements(text: str) -> Iterator[Announcement]:
     """The last comes first, since a later answer replaces an earlier one."""
     cues = list(_CUE.finditer(text))
-    # Some models answer, and then make up the next question and answer that too.
-    turn = _INVENTED_TURN.search(text, cues[0].end()) if cues else None
+    # Base models open with an answer, then make up the next question and answer that too.
+    turn = _INVENTED_TURN.search(text) if cues and cues[0].start() <= len("The ") else None
     for cue in reversed([cue for cue in cues if turn is None or cue.start() < turn.start()][-CUES_READ:]):
         after = text[cue.end() : cue.end() + LONGEST]
         if cue["box"]:

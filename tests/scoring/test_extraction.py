@@ -40,7 +40,8 @@ FRAMES = [
     '{{"answer": "{}"}}',
     "答案：{}",
     "所以答案是{}。",
-    "Answer: {}\r\n\r\nThis answer is based on the picture.",
+    "Answer: {}\r\n\r\nThis answer is visible on sign 2.",
+    "Let me work out the answer:\nQuestion: which one?\nAnswer: {}",
     "Answer: {}\n\nQuestion: What about the next picture?\nAnswer: 41",
 ]
 
@@ -122,7 +123,7 @@ def test_options_are_recognised_by_their_text(choices, reply, letter):
         "Answer: (A) and (C)",
         "Answer: (A) red or (C) brown",
         "Answer: B (or maybe C)",
-        "The answer is either A or B.",
+        "The answer is either A (red) or B.",
         "It could be red or brown.",
         "答案：A或B",
         "$\\boxed{A}$ or $\\boxed{B}$",
