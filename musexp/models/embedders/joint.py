@@ -22,7 +22,8 @@ class JointEmbed:
 
     async def __call__(self, texts: str | Mapping[str, str] = "", pictures: Sequence[Picture] = ()) -> Vector:
         text = "\n".join(lines_of(texts, pictures))
-        return mean_direction(await gather(self._pair(text, picture) for picture in [*pictures] or [None]))
+        companions: Sequence[Picture | None] = pictures or (None,)
+        return mean_direction(await gather(self._pair(text, picture) for picture in companions))
 
     async def _pair(self, text: str, picture: Picture | None) -> Vector:
         name = [self.identity, text, picture and picture.digest]
