@@ -1,0 +1,117 @@
+"""Measures what each entry of a bank adds to accuracy, for any memory that retrieves before a problem.
+
+The entries retrieved for a problem are the players of a game whose payoff is a right answer. An
+entry's utility is the mean of its Shapley values over the problems that retrieved it.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from pydantic import Field, NonNegativeFloat
+
+from musexp.core.advice import Advice
+from musexp.core.concurrency import gather
+from musexp.core.hashing import derive_rng
+from musexp.core.problem import Problem
+from musexp.core.settings import Settings
+from musexp.memory.bank import Bank
+from musexp.memory.lab import Lab
+from musexp.memory.shapley import Coalition, design
+
+Players = Callable[[Problem], Awaitable[Sequence[Advice]]]
+"""Retrieves the distinct entries that play for one problem."""
+
+# Equal utilities must tie, since rescaling them for a ranking would magnify any rounding error.
+_DECIMALS = 9
+
+
+@dataclass(frozen=True)
+class Credit:
+    utility: float
+    standard_error: float
+    trials: int
+
+
+class Attribution(Settings):
+    budget: int = Field(default=16, ge=2)
+    """B: the most subsets solved for one problem. Values are exact for up to log2(B) entries."""
+    temperature: NonNegativeFloat | None = None
+    """By default the backbone's, as at test time."""
+    share_seeds: bool = False
+    """Solve a problem's subsets with the same decoding seeds, so that luck cancels in their differences."""
+    shrink: bool = False
+    """Draw each utility towards zero, the further the less certain it is."""
+
+    async def measure(
+        self, bank: Bank, problems: Sequence[Problem], players: Players, lab: Lab, first_sample: int = 0
+    ) -> Bank:
+        """The bank, with `utility`, `data["standard_error"]` and `data["trials"]` on each entry that played.
+
+        `first_sample` keeps these tries apart from the rollouts that the entries were learned from.
+        """
+
+        async def play(problem: Problem) -> dict[str, float]:
+            return await self._shapley_values(problem, await players(problem), lab, first_sample)
+
+        values: dict[str, list[float]] = defaultdict(list)
+        for game in await lab.stage("attribution", play, problems):
+            for entry_id, value in game.items():
+                values[entry_id].append(value)
+        credits = averaged(values)
+        return bank.with_entries(
+            replace(
+                bank[entry_id],
+                utility=round(credit.utility, _DECIMALS),
+                data={**bank[entry_id].data, "standard_error": credit.standard_error, "trials": credit.trials},
+            )
+            for entry_id, credit in (shrunk(credits) if self.shrink else credits).items()
+        )
+
+    def attempts(self, players: int) -> int:
+        """The most that one problem costs."""
+        return min(self.budget, 2**players) if players else 0
+
+    async def _shapley_values(
+        self, problem: Problem, players: Sequence[Advice], lab: Lab, first_sample: int
+    ) -> dict[str, float]:
+        async def payoff(coalition: Coalition) -> tuple[Coalition, float]:
+            sample = first_sample + (0 if self.share_seeds else sum(2**player for player in coalition))
+            advice = [players[player] for player in sorted(coalition)]
+            attempt = await lab.attempt(problem, advice=advice, sample=sample, temperature=self.temperature)
+            return coalition, float(attempt.correct)
+
+        game = design(len(players), self.budget, derive_rng(lab.seed, "attribution", problem.uid))
+        values = game.values(dict(await gather(map(payoff, game.coalitions))))
+        return {advice.id: value for advice, value in zip(players, values, strict=True)}
+
+
+def averaged(values: Mapping[str, Sequence[float]]) -> dict[str, Credit]:
+    """The mean of each entry's values, with its standard error.
+
+    A few values say little of their own spread, so the variance pooled over all entries counts as one more.
+    """
+    if not values:
+        return {}
+    means = {key: fmean(each) for key, each in values.items()}
+    squares = {key: sum((value - means[key]) ** 2 for value in each) for key, each in values.items()}
+    repeats = sum(len(each) - 1 for each in values.values())
+    # Where no entry played twice, nothing tells an effect from noise.
+    pooled = sum(squares.values()) / repeats if repeats else fmean(mean**2 for mean in means.values())
+    return {
+        key: Credit(means[key], math.sqrt(squares[key] + pooled) / len(each), len(each)) for key, each in values.items()
+    }
+
+
+def shrunk(credits: Mapping[str, Credit]) -> dict[str, Credit]:
+    """Empirical Bayes: true utilities are taken to lie about zero, as widely as noise leaves unexplained."""
+    if not credits:
+        return {}
+    excess = [credit.utility**2 - credit.standard_error**2 for credit in credits.values()]
+    signal = max(0.0, fmean(excess, [credit.trials for credit in credits.values()]))
+    return {
+        key: replace(credit, utility=credit.utility * signal / (signal + credit.standard_error**2) if signal else 0.0)
+        for key, credit in credits.items()
+    }

@@ -1,0 +1,72 @@
+"""The online categoriser: each problem joins a category that earlier ones founded, or founds its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import WithJsonSchema, create_model
+
+from musexp.memory.dgmem.concepts import Concepts
+from musexp.memory.dgmem.roles import Roles, Text
+from musexp.memory.lab import Lab
+from musexp.models.calls import Form
+
+# Names go into an enum, where strict schemas allow nothing that JSON must escape.
+_UNESCAPED = str.maketrans({'"': "'", "\\": "/"})
+
+
+@dataclass
+class Category:
+    name: str
+    concepts: str
+    members: list[str] = field(default_factory=list)
+    """The uids of its problems, the founder's first."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.name}: {self.concepts}"
+
+
+class Found(Form):
+    new_category: Text
+    concepts: Text
+
+
+class Join(Form):
+    existing_category: str
+    revised_concepts: Text | None
+
+
+class Decision(Form):
+    decision: Join | Found
+
+
+class Categoriser:
+    def __init__(self, roles: Roles, lab: Lab) -> None:
+        self._roles, self._lab = roles, lab
+        self._by_name: dict[str, Category] = {}
+
+    @property
+    def categories(self) -> list[Category]:
+        return list(self._by_name.values())
+
+    async def assign(self, uid: str, concepts: Concepts) -> None:
+        """Each call sees what the calls before it decided."""
+        form = _decision_among([category.name for category in self.categories])
+        reply = await self._roles.ask(self._lab, form, "category", concepts=concepts, categories=self.categories)
+        if isinstance(decision := reply.decision, Join):
+            category = self._by_name[decision.existing_category.casefold()]
+            category.concepts = decision.revised_concepts or category.concepts
+        else:
+            name = " ".join(decision.new_category.translate(_UNESCAPED).split())
+            category = self._by_name.setdefault(name.casefold(), Category(name, decision.concepts))
+        category.members.append(uid)
+
+
+def _decision_among(names: Sequence[str]) -> type[Decision]:
+    options: Any = Found
+    if names:
+        # Pydantic would spell a single name as `const`, which fewer servers know.
+        name: Any = Annotated[Literal[tuple(names)], WithJsonSchema({"type": "string", "enum": list(names)})]
+        options = create_model("Join", __base__=Join, existing_category=(name, ...)) | Found
+    return create_model("Decision", __base__=Decision, decision=(options, ...))
