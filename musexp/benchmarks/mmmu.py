@@ -98,7 +98,7 @@ def _problem(benchmark: str, row: "Row", query: Query) -> Problem:
     return Problem(
         query=query,
         # Options are compared as written, before missing images make two of them look alike.
-        gold=gold_by_letter(gold, _options(row)) if query.choices else Gold(_alternatives(gold)),
+        gold=gold_by_letter(_options(row), gold) if query.choices else Gold(_alternatives(gold)),
         benchmark=benchmark,
         categories=categories,
         kin=(f"mmmu/{query.id}",),

@@ -14,18 +14,18 @@ _INSTRUCTION = re.compile(
 _HEADING = re.compile(r"\b(?:options|choices):\s*\Z", re.IGNORECASE)
 
 
-def gold_by_letter(letter: str, choices: Sequence[str]) -> Gold:
+def gold_by_letter(choices: Sequence[str], letter: str) -> Gold:
     options = dict(zip(string.ascii_uppercase, choices, strict=False))
     if letter not in options:
         raise ValueError(f"the answer {letter!r} is not the letter of one of its {len(choices)} options")
-    return gold_by_text(options[letter], choices)
+    return gold_by_text(choices, options[letter])
 
 
-def gold_by_text(text: str, choices: Sequence[str]) -> Gold:
+def gold_by_text(choices: Sequence[str], *texts: str) -> Gold:
     """An option that is listed twice is right under either letter."""
-    letters = tuple(letter for letter, choice in zip(string.ascii_uppercase, choices, strict=False) if choice == text)
+    letters = tuple(letter for letter, choice in zip(string.ascii_uppercase, choices, strict=False) if choice in texts)
     if not letters:
-        raise ValueError(f"the answer {text!r} is not among its options")
+        raise ValueError(f"the answer {texts[0]!r} is not among its options")
     return Gold(letters, "choice")
 
 

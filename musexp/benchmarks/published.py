@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from musexp.benchmarks.base import Benchmark
 from musexp.core.errors import DataError
-from musexp.core.picture import Picture
 from musexp.core.problem import Problem
 
 if TYPE_CHECKING:
@@ -20,20 +19,21 @@ class Published(Benchmark):
 
     @abstractmethod
     def rows(self, cache: Path) -> list["Row"]:
-        """The rows that the settings select."""
+        """The table that the settings name."""
+
+    def selects(self, row: "Row") -> bool:
+        return True
 
     @abstractmethod
     def problem(self, row: "Row") -> Problem:
         """Raises `ValueError` for a row that cannot be used."""
 
     def load(self, cache: Path) -> list[Problem]:
-        return self.convert(self.rows(cache))
-
-    def convert(self, rows: list["Row"]) -> list[Problem]:
         problems = []
-        for row in rows:
+        for row in self.rows(cache):
             try:
-                problems.append(self.problem(row))
+                if self.selects(row):
+                    problems.append(self.problem(row))
             except ValueError as error:
                 origin = self.path or self.hub_id
                 raise DataError(f"Cannot use row {row.position + 1} of {origin} as {self.name}: {error}.") from error
@@ -51,9 +51,3 @@ def answer(row: "Row", column: str) -> str:
     if (text := row.text(column)) in ("", "?"):
         raise ValueError("its answer is withheld. Choose a split that has answers")
     return text
-
-
-def picture_file(path: Path) -> Picture:
-    if not path.is_file():
-        raise ValueError(f"its image {path} is missing. Put the images beside the questions")
-    return Picture.from_file(path)

@@ -27,6 +27,8 @@ class Row:
 
     columns: dict[str, Any]
     position: int
+    folder: Path
+    """Where relative image paths start."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.columns
@@ -54,6 +56,12 @@ class Row:
             raise ValueError(f"`{column}` holds no image")
         return EncodedPicture(cell["bytes"].as_py)
 
+    def picture_file(self, column: str) -> Picture:
+        path = self.folder / self.text(column)
+        if not path.is_file():
+            raise ValueError(f"its image {path} is missing. Put the images beside the questions")
+        return Picture.from_file(path)
+
     def _cell(self, column: str) -> Any:
         if column not in self:
             raise ValueError(f"there is no column `{column}` among {', '.join(self.columns)}")
@@ -68,7 +76,8 @@ def read_local(path: Path, config: str | None, split: str, cache: Path) -> list[
             raise ValueError(f"{files[0].name} is not Parquet or JSON. For other files, use benchmark=custom")
         # These readers key their cache by each file's path and time, and unlike `load_dataset` never go online.
         read = _READERS[files[0].suffix.lower()]
-        return _rows(read([glob.escape(str(file.absolute())) for file in files], cache_dir=str(cache)))
+        dataset = read([glob.escape(str(file.absolute())) for file in files], cache_dir=str(cache))
+    return _rows(dataset, files[0].absolute().parent)
 
 
 def local_configs(path: Path) -> list[str | None]:
@@ -99,9 +108,9 @@ def _files(folder: Path, config: str | None, split: str, cache: Path) -> list[Pa
     return [Path(file) for file in splits[split]]
 
 
-def _rows(dataset: datasets.Dataset) -> list[Row]:
+def _rows(dataset: datasets.Dataset, folder: Path = Path()) -> list[Row]:
     columns = {name: dataset.data.column(name) for name in dataset.column_names}
-    return [Row(columns, position) for position in range(len(dataset))]
+    return [Row(columns, position, folder) for position in range(len(dataset))]
 
 
 @contextmanager

@@ -14,7 +14,7 @@ class Pool:
         self._items: dict[str, Any] = {}
 
     def get(self, key: object, make: Callable[[], T]) -> T:
-        """The item for a JSON-like key. `make` must be quick: a model loads its weights on first use."""
+        """The item for a JSON-like key. On the event loop `make` must be quick, so models load on first use."""
         name = fingerprint(key)
         if name not in self._items:
             self._items[name] = make()

@@ -1,7 +1,9 @@
 """Typed settings, and the parts that a config names by `_target_`."""
 
+import inspect
 import pkgutil
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any, Final, Self
 
 from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, model_validator
@@ -18,6 +20,16 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, arbitrary_types_allowed=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) else ():
+            if key not in cls.model_fields:
+                close = get_close_matches(str(key), cls.model_fields, 1)
+                remedy = f"Did you mean '{close[0]}'?" if close else f"There are: {', '.join(cls.model_fields)}."
+                raise ValueError(f"there is no setting '{key}'. {remedy}")
+        return data
 
     def identity(self) -> dict[str, Any]:
         """All that can change a result, ready to hash.
@@ -42,6 +54,8 @@ class Part(Settings):
     @classmethod
     def _build_target(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
         if not isinstance(data, Mapping) or "_target_" not in data:
+            if isinstance(data, Mapping) and inspect.isabstract(cls):
+                raise ValueError(f"this config has no {cls.__name__.lower()} here to take: {', '.join(data)}")
             return handler(data)
         settings = dict(data)
         name = settings.pop("_target_")

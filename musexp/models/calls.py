@@ -43,11 +43,11 @@ F = TypeVar("F", bound=Form)
 
 
 class Budget(Protocol):
-    def check(self) -> None:
-        """Raises `SweepStopped` if no further call may start."""
+    def admit(self) -> None:
+        """Counts a call that is about to start, or raises `BudgetSpent`."""
 
     def charge(self, usd: float) -> None:
-        """Counts one finished call."""
+        """Counts what a finished call cost."""
 
 
 class Switchboard:
@@ -70,17 +70,18 @@ class Switchboard:
         # The slot is held until the reply is stored, so a kill loses at most `concurrency` calls.
         async with self._slots:
             if self._stopped:
-                raise self._stopped
+                raise self._stopped.with_traceback(None)
             try:
                 if self._budget:
-                    self._budget.check()
+                    self._budget.admit()
                 reply = await make()
             except SweepStopped as stop:
                 self._stopped = stop
                 raise
-            if self._budget:
-                self._budget.charge(price.of(reply.input_tokens, reply.output_tokens) if price else 0.0)
-            return await asyncio.to_thread(self._calls.put, key, reply.model_dump_json().encode())
+            stored = await asyncio.to_thread(self._calls.put, key, reply.model_dump_json().encode())
+            if self._budget and price:
+                self._budget.charge(price.of(reply.input_tokens, reply.output_tokens))
+            return stored
 
 
 class Model:

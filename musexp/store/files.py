@@ -35,10 +35,10 @@ def write_durably(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes, durably: bool = True) -> None:
     """The last writer wins."""
     with draft_of(path) as draft:
-        write_durably(draft, data)
+        (write_durably if durably else Path.write_bytes)(draft, data)
         draft.replace(path)
 
 

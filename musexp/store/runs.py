@@ -142,11 +142,18 @@ def write_run(
     split: Mapping[str, Any],
     config: Mapping[str, Any],
 ) -> Run:
-    """Rewrites a run's record. `results.json` goes last and names the predictions, so a torn record shows."""
+    """Rewrites a run's record, though never a complete one with an incomplete one.
+
+    `results.json` goes last and names the predictions, so a torn record shows.
+    """
     folder = workspace.runs / results.id
     lines = b"".join(prediction.model_dump_json().encode() + b"\n" for prediction in predictions)
     results = results.model_copy(update={"predictions_digest": digest(lines)})
     with workspace.lock(f"run-{results.id}"):
+        if results.status != "complete" and (folder / "results.json").exists():
+            standing = Run.open(folder)
+            if standing.results.status == "complete":
+                return standing
         replace_file(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode())
         replace_file(folder / "split.json", json.dumps(split, indent=1).encode())
         replace_file(folder / "predictions.jsonl", lines)

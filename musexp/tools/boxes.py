@@ -1,5 +1,6 @@
 """Converts between the boxes that a model writes and pixels of the full-resolution picture."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,6 +21,9 @@ OVERSHOOT = 0.05
 class BadCall(Exception):
     """The model's call cannot be carried out. The message, which says what to change, becomes the observation."""
 
+    def __str__(self) -> str:
+        return f"Error: {self.args[0]}"
+
 
 class Box(NamedTuple):
     """Pixels of a full-resolution picture, as Pillow takes them."""
@@ -28,6 +32,11 @@ class Box(NamedTuple):
     top: int
     right: int
     bottom: int
+
+    @staticmethod
+    def of_shares(shares: Sequence[float], size: Size) -> "Box":
+        """From fractions of a picture's sides, clamped to the picture."""
+        return Box(*(round(min(max(share, 0), 1) * side) for share, side in zip(shares, size * 2, strict=True)))
 
     @property
     def size(self) -> Size:
@@ -51,17 +60,16 @@ class Ruler:
             raise self._refusal(coordinates, "is inverted")
         if 0 < max(coordinates) <= 1 < max(self._extent):
             raise self._refusal(coordinates, "seems to be in fractions of the image")
-        box = Box(*(round(min(max(share, 0), 1) * side) for share, side in zip(shares, self.full * 2, strict=True)))
+        box = Box.of_shares(shares, self.full)
         if min(box.size) == 0:
             raise self._refusal(coordinates, "is empty")
         return box
 
     def write(self, box: Box) -> str:
-        """A box as the model would write it."""
-        values = [
-            value / side * extent for value, side, extent in zip(box, self.full * 2, self._extent * 2, strict=True)
-        ]
-        return _listed([round(value, 4 if self.convention == "unit" else 0) for value in self._swap(values)])
+        """A box as the model would write it, rounded outwards so that a small one can be passed back."""
+        grain = 1000 if self.convention == "unit" else 1
+        edges = zip((math.floor, math.floor, math.ceil, math.ceil), box, self._extent * 2, self.full * 2, strict=True)
+        return _listed(self._swap([whole(edge * extent * grain / side) / grain for whole, edge, extent, side in edges]))
 
     @property
     def _extent(self) -> Size:

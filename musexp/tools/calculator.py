@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import re
 from collections.abc import Callable
 from decimal import Context
 from fractions import Fraction
@@ -32,6 +33,8 @@ class Calculator(TypedTool):
         expression: Phrase
 
     async def run(self, arguments: Arguments, desk: Desk) -> Observation:
+        if re.search(r"%(?!\s*\w)", arguments.expression):
+            raise BadCall("% is the remainder, as in 7 % 2. Write a percentage as 15/100.")
         try:
             return Observation(_written(_ARITHMETIC.evaluate(arguments.expression)))
         except ZeroDivisionError as error:

@@ -9,6 +9,7 @@ from typing import Any
 from musexp.tools.boxes import BadCall
 
 _SIGNS = str.maketrans({"^": "**", "×": "*", "·": "*", "÷": "/", "−": "-", "π": " pi ", "²": "**2", "³": "**3"})
+_MODULE = re.compile(r"\b(?:math|np|sympy)\.")
 # A number or a closing bracket, then a name or an opening bracket: 2x, 3(4 + 5), (a + b)(a - b), but not 2e5.
 _PRODUCT = re.compile(r"((?<![\w.])(?>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|\))\s*(?=[^\W\d]|\()")
 
@@ -23,7 +24,7 @@ class Notation:
     """Sees every intermediate value, and returns the one to go on with."""
 
     def evaluate(self, formula: str) -> Any:
-        source = _PRODUCT.sub(r"\1*", " ".join(formula.translate(_SIGNS).split()))
+        source = _PRODUCT.sub(r"\1*", " ".join(_MODULE.sub("", formula).translate(_SIGNS).split()))
         try:
             return self._value(ast.parse(source, mode="eval").body)
         except SyntaxError as error:
@@ -43,6 +44,8 @@ class Notation:
                 return self._apply(self.operators[type(sign)], operand)
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if type(sign) in self.operators:
                 return self._apply(self.operators[type(sign)], left, right)
+            case ast.Tuple([_, *_] as items) if ast.Tuple in self.operators:
+                return self._apply(self.operators[ast.Tuple], *items)
             case ast.Call(ast.Name(name), operands, []):
                 if name not in self.functions:
                     raise BadCall(f"There is no function {name}. Use * to multiply, or: {', '.join(self.functions)}.")

@@ -68,7 +68,7 @@ class TypedTool(Tool):
         try:
             return await self.run(await asyncio.to_thread(self._parse, arguments, desk), desk)
         except BadCall as mistake:
-            return Observation(f"Error: {mistake}")
+            return Observation(str(mistake))
 
     def _parse(self, arguments: str, desk: Desk) -> ToolArguments:
         if len(arguments) > MAX_CHARACTERS:

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from musexp.store.workspace import Workspace
+from tests.support.command import CommandLine
 from tests.support.server import ScriptedServer
 
 ROOT = Path(__file__).parents[2]
@@ -26,3 +27,8 @@ def workspace(tmp_path):
 def server():
     with ScriptedServer() as running:
         yield running
+
+
+@pytest.fixture
+def musexp(tmp_path, server, capsys):
+    return CommandLine(tmp_path, server, capsys)

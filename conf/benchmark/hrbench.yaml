@@ -1,0 +1,5 @@
+# Split 1:1. MuSEAgent's code uses 4k with rotations=one.
+_target_: musexp.benchmarks.hrbench.HRBench
+name: hrbench
+resolution: 4k  # Or 8k.
+rotations: all  # Or one.

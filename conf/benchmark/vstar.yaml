@@ -1,0 +1,3 @@
+# V* Bench, 191 questions. Split 1:1, as in MuSEAgent.
+_target_: musexp.benchmarks.vstar.VStar
+name: vstar

@@ -1,0 +1,4 @@
+# Split 1:1. MuSEAgent's code uses questions=multiple_choice.
+_target_: musexp.benchmarks.zoombench.ZoomBench
+name: zoombench
+questions: all  # Or multiple_choice.

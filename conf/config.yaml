@@ -1,0 +1,36 @@
+defaults:
+  - _self_
+  - backbone: smolvlm_500m
+  - backbone@reasoner: null  # writes memory; the backbone unless chosen
+  - backbone@judge: null
+  - embedder: minilm_siglip
+  - benchmark: tags
+  - benchmark@source: null  # builds the bank in place of the training split
+  - tools: basic
+  - agent: react
+  - memory: none
+  - control: none
+  - protocol: frozen
+  - logger: wandb
+  - ablation: none  # last, as it sets other groups' flags
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+workspace: outputs
+seed: 0
+concurrency: 16
+bank: null
+
+split:
+  train_fraction: ${benchmark.train_fraction}
+  dev_fraction: 0
+  seed: 0
+
+budget:
+  calls: null
+  usd: null
+
+hydra:
+  job:
+    name: musexp
+    chdir: false

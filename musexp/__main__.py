@@ -1,0 +1,5 @@
+import sys
+
+from musexp.cli import main
+
+sys.exit(main())

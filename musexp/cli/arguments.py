@@ -1,0 +1,87 @@
+"""The verbs and their arguments."""
+
+import argparse
+from collections.abc import Sequence
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+_VERBS = {
+    "plan": "what a run or sweep would cost, without calling a model",
+    "check": "try each configured model once, and say what to fix",
+    "report": "tables and figures from run records",
+    "view": "a static site of runs, episodes and banks",
+    "score": "score replies that were made anywhere",
+}
+_EXAMPLES = """examples:
+  musexp experiment=demo
+  musexp memory=muse benchmark=vstar backbone=endpoint backbone.base_url=URL backbone.model=NAME
+  musexp -m memory=none,muse,dgmem seed=0,1,2"""
+
+
+def parse_arguments(typed: Sequence[str]) -> tuple[str, argparse.Namespace]:
+    """The verb, which is `run` if none is typed, and its arguments."""
+    verb, rest = (typed[0], typed[1:]) if typed and typed[0] in _VERBS else ("run", typed)
+    if verb == "run":
+        parser = argparse.ArgumentParser(
+            "musexp",
+            description="Does a memory make a frozen multimodal model better? Runs one experiment, or a sweep.",
+            epilog=_overview(),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        parser.add_argument("--version", action="version", version=version("musexp"))
+        parser.add_argument("--show-config", action="store_true", help="print each job's full config, and stop")
+    else:
+        parser = argparse.ArgumentParser(f"musexp {verb}", description=_VERBS[verb])
+    if verb in ("report", "view"):
+        _add_selection(parser)
+    if verb == "report":
+        parser.add_argument("--baseline", action="append", metavar="KEY=VALUE", help="the runs to compare against")
+        parser.add_argument("--published", action="store_true", help="add the figures that the papers report")
+    if verb == "score":
+        parser.add_argument("file", type=Path, help="JSON Lines with `response` and `gold`")
+        parser.add_argument("--benchmark", required=True)
+        parser.add_argument("--out", type=Path, required=True)
+    if verb not in ("report", "view"):
+        _add_overrides(parser, sweeps=verb != "score")
+    return verb, parser.parse_intermixed_args(rest)
+
+
+def _add_overrides(parser: argparse.ArgumentParser, sweeps: bool) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    if sweeps:
+        parser.add_argument("-m", "--multirun", action="store_true", help="sweep over values such as seed=0,1,2")
+    parser.add_argument(
+        "-cd",
+        "--config-dir",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="your own configs and modules",
+    )
+
+
+def _add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("where", nargs="*", metavar="KEY=VALUE", help="keep only the runs with this setting")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--experiment", metavar="NAME")
+    parser.add_argument("--sweep", metavar="ID")
+
+
+def _overview() -> str:
+    groups = {
+        group.name: sorted(each.name.removesuffix(".yaml") for each in group.iterdir() if each.name.endswith(".yaml"))
+        for group in files("musexp.conf").iterdir()
+        if group.is_dir()
+    }
+    return "\n".join(
+        [
+            "other commands:",
+            *(f"  musexp {verb:<8}{purpose}" for verb, purpose in _VERBS.items()),
+            "\nconfig groups (reasoner and judge take a backbone, and source a benchmark):",
+            *(f"  {group}: {', '.join(options)}" for group, options in sorted(groups.items()) if options),
+            f"\n{_EXAMPLES}",
+        ]
+    )

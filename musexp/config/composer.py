@@ -1,0 +1,99 @@
+"""Hydra's composition, with the spellings that musexp adds to its overrides."""
+
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.override_parser.types import Override
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from musexp.config.checking import check_config, resolve
+from musexp.config.overrides import parse
+from musexp.config.schema import Config
+from musexp.core.errors import ConfigError
+
+_ROLES = {"reasoner": "backbone", "judge": "backbone", "source": "benchmark"}
+
+
+def make_importable(folders: Sequence[Path]) -> None:
+    """Lets a `_target_` name a module that lies in a user's config folder."""
+    sys.path.extend(str(folder) for folder in folders if str(folder) not in sys.path)
+
+
+class Composer:
+    """Holds no global Hydra instance, so it also works inside a program that uses Hydra itself."""
+
+    def __init__(self, folders: Sequence[Path] = ()) -> None:
+        """`folders` hold users' own configs, laid out like `conf/`, and the modules that they name."""
+        self.folders = tuple(folder.expanduser().absolute() for folder in folders)
+        search_path = create_config_search_path("pkg://musexp.conf")
+        for folder in self.folders:
+            if not folder.is_dir():
+                raise ConfigError(f"The config folder {folder} does not exist.")
+            search_path.prepend("user", f"file://{folder}", anchor="main")
+        make_importable(self.folders)
+        version.setbase("1.3")
+        setup_globals()
+        self.loader = ConfigLoaderImpl(search_path)
+
+    def options(self, group: str) -> list[str]:
+        return self.loader.get_group_options(group)
+
+    def config(self, overrides: Sequence[str]) -> Config:
+        return check_config(self.compose(self.spell_out(overrides)))
+
+    def compose(self, spelled_out: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
+        return self._load("config", spelled_out, mode)
+
+    def read(self, group: str, name: str) -> dict[str, Any]:
+        """One config of a group, on its own."""
+        self._check_option(group, group, name)
+        return resolve(self._load(f"{group}/{name}", (), RunMode.RUN))[group]
+
+    def spell_out(self, overrides: Sequence[str]) -> list[str]:
+        """One job's overrides as Hydra wants them."""
+        parsed = [parse(text) for text in overrides]
+        one_source = any(each.key_or_group == "source" and isinstance(each.value(), str) for each in parsed)
+        return [text for each in parsed for text in self._spell_out(each, one_source)]
+
+    def _spell_out(self, override: Override, one_source: bool) -> list[str]:
+        key, value, typed = override.key_or_group, override.value(), str(override.input_line)
+        if override.package or override.is_delete() or key.startswith(("hydra.", "hydra/")):
+            return [typed]
+        if key in _ROLES and value in (None, "none"):
+            return []
+        if key == "source" and isinstance(value, list):
+            return [f"+benchmark@source.{name}={self._check_option(key, 'benchmark', name)}" for name in value]
+        if key in _ROLES:
+            return [f"{_ROLES[key]}@{key}={self._check_option(key, _ROLES[key], value)}"]
+        if key.startswith("source.") and key.count(".") == 1 and not one_source and value in self.options("benchmark"):
+            return [f"+benchmark@{key}={value}"]
+        if "." not in key and self.options(key):
+            return [f"{key}={self._check_option(key, key, value)}"]
+        # The typed settings decide which keys exist, so a YAML file need not list them all.
+        return ["++" + typed.lstrip("+")]
+
+    def _check_option(self, key: str, group: str, name: Any) -> str:
+        options = self.options(group)
+        if name not in options:
+            close = get_close_matches(str(name), options, 1)
+            guess = f" Did you mean {close[0]}?" if close else ""
+            raise ConfigError(f"There is no {key}={name}.{guess} The choices are: {', '.join(options)}.")
+        return name
+
+    def _load(self, name: str, overrides: Sequence[str], mode: RunMode) -> DictConfig:
+        try:
+            return self.loader.load_configuration(name, list(overrides), mode)
+        except (HydraException, OmegaConfBaseException, YAMLError) as error:
+            cause = f" ({str(error.__cause__).splitlines()[0]})" if error.__cause__ else ""
+            raise ConfigError(str(error).split("\n\n")[0] + cause) from error

@@ -1,0 +1,89 @@
+"""Expands a command's overrides, with its sweeps and its experiment, into jobs."""
+
+import itertools
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from musexp.analysis.spec import ReportSpec
+from musexp.config.checking import validate
+from musexp.config.composer import Composer
+from musexp.config.overrides import choices_of, key_of, parse
+from musexp.config.schema import Config
+from musexp.core.errors import ConfigError
+from musexp.core.settings import Settings
+
+MOST_JOBS = 10_000
+
+
+class Experiment(Settings):
+    """A file of `conf/experiment/`."""
+
+    description: str = ""
+    overrides: tuple[str, ...] = ()
+    """For every job."""
+    jobs: tuple[str, ...] = ("",)
+    """Each is overrides as on a command line, and may sweep."""
+    report: ReportSpec = ReportSpec()
+
+
+@dataclass(frozen=True)
+class JobSpec:
+    overrides: tuple[str, ...]
+    varied: tuple[str, ...]
+    config: Config
+
+
+@dataclass(frozen=True)
+class Command:
+    jobs: list[JobSpec]
+    hydra_overrides: list[str]
+    experiment: str | None
+    report: ReportSpec
+
+
+def expand(composer: Composer, typed: Sequence[str], multirun: bool) -> Command:
+    """Every job's config is checked here, so that a mistake in the last job costs no call."""
+    if not multirun and (sweeps := [text for text in typed if parse(text).is_sweep_override()]):
+        raise ConfigError(f"{key_of(sweeps[0])} has several values. Add -m to sweep, or quote a value with a comma.")
+    hydra = [text for text in typed if key_of(text).startswith(("hydra.", "hydra/"))]
+    named = [text for text in typed if key_of(text) == "experiment"]
+    if len(named) > 1 or any(parse(text).is_sweep_override() for text in named):
+        raise ConfigError("One command runs one experiment.")
+    name = str(parse(named[0]).value()) if named else None
+    experiment = (
+        validate(Experiment, composer.read("experiment", name), f"experiment={name}: ") if name else Experiment()
+    )
+    own = [text for text in typed if text not in (*hydra, *named)]
+
+    lines = [_overlay(experiment.overrides, shlex.split(line)) for line in experiment.jobs]
+    combinations = (_overlay(job, chosen) for chosen in _grid(own) for line in lines for job in _grid(line))
+    jobs = list({frozenset(job): job for job in itertools.islice(combinations, MOST_JOBS + 1)}.values())
+    if not 0 < len(jobs) <= MOST_JOBS:
+        raise ConfigError(f"A command runs from 1 to {MOST_JOBS} jobs. Change the sweep.")
+    shared = set(jobs[0]).intersection(*jobs)
+    specs = [_checked(composer, job, tuple(text for text in job if text not in shared)) for job in jobs]
+    if len({(spec.config.workspace, spec.config.budget) for spec in specs}) > 1:
+        raise ConfigError("The jobs of one command share their workspace and budget. Give one value for each.")
+    return Command(specs, hydra, name, experiment.report)
+
+
+def _grid(overrides: Sequence[str]) -> "itertools.product[tuple[str, ...]]":
+    return itertools.product(*map(choices_of, overrides))
+
+
+def _overlay(base: Sequence[str], top: Sequence[str]) -> tuple[str, ...]:
+    """`top` wins. Choosing another config of a group also drops the settings made for the earlier one."""
+    replaced = {key_of(text) for text in top if text not in base}
+    dropped = tuple(f"{key}." for key in replaced)
+    kept = [text for text in base if key_of(text) not in replaced and not key_of(text).startswith(dropped)]
+    return tuple({key_of(text): text for text in (*kept, *top)}.values())
+
+
+def _checked(composer: Composer, overrides: tuple[str, ...], varied: tuple[str, ...]) -> JobSpec:
+    try:
+        return JobSpec(overrides, varied, composer.config(overrides))
+    except ConfigError as error:
+        if not varied:
+            raise
+        raise ConfigError(f"{error}\nThat is in the job: {' '.join(varied)}") from error

@@ -1,0 +1,152 @@
+"""The typed form of a whole config, and the rules that join its parts."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
+
+from musexp.agents.base import Agent
+from musexp.benchmarks.base import Benchmark
+from musexp.benchmarks.split import SplitSettings
+from musexp.core.settings import INCIDENTAL, Settings
+from musexp.memory.base import Memory, OnlineBuilder
+from musexp.memory.controls import Control
+from musexp.models.backbone import Backbone
+from musexp.models.embedder import Embedder
+from musexp.runners.tracker import Tracker
+
+
+class Ablation(Settings):
+    name: str
+    applies_to: tuple[str, ...]
+    """The memories that have its flags."""
+
+
+class Protocol(Settings):
+    name: Literal["frozen", "online"] = "frozen"
+    window: PositiveInt | None = None
+    start: Literal["empty", "trained"] | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_name(self) -> Self:
+        if {self.window is None, self.start is None} != {self.name == "frozen"}:
+            raise ValueError("`window` and `start` belong to protocol=online, which needs both")
+        return self
+
+
+class BudgetLimits(Settings):
+    calls: NonNegativeInt | None = None
+    usd: NonNegativeFloat | None = None
+
+
+def _keyed(source: Any) -> Any:
+    """One benchmark is a mapping of one."""
+    if isinstance(source, Mapping) and not all(isinstance(value, Mapping) for value in source.values()):
+        return {source.get("name", "source"): source}
+    return source or {}
+
+
+def _listed(value: Any) -> Any:
+    return () if value is None else (value,) if isinstance(value, str) else value
+
+
+def _folder(path: Path) -> Path:
+    path = path.expanduser().absolute()
+    if any(each.is_file() for each in (path, *path.parents)):
+        raise ValueError(f"{path} cannot be a folder, as a file is in its way")
+    return path
+
+
+class Config(Settings):
+    workspace: Annotated[Path, AfterValidator(_folder), INCIDENTAL]
+    seed: int
+    concurrency: Annotated[PositiveInt, INCIDENTAL]
+    backbone: Backbone
+    reasoner: Backbone | None = None
+    judge: Backbone | None = None
+    embedder: Embedder
+    benchmark: Benchmark
+    split: SplitSettings
+    source: Annotated[dict[str, Benchmark], BeforeValidator(_keyed)] = {}
+    bank: Annotated[tuple[str, ...], BeforeValidator(_listed), INCIDENTAL] = ()
+    """Saved banks to reuse, by id or path: one for each method of the memory."""
+    agent: Agent
+    memory: Memory
+    control: Control | None = None
+    ablation: Ablation | None = None
+    protocol: Protocol = Protocol()
+    budget: Annotated[BudgetLimits, INCIDENTAL] = BudgetLimits()
+    logger: Annotated[Tracker | None, INCIDENTAL] = None
+    preview_size: Annotated[NonNegativeInt, INCIDENTAL] = 640
+    """The longest edge of the pictures kept for W&B and the viewer; 0 keeps none."""
+
+    @property
+    def roles(self) -> dict[str, Backbone]:
+        """The backbone for each role that this run fills."""
+        has_memory = self.memory.methods or self.memory.retry
+        roles = {"solver": self.backbone, "reasoner": (self.reasoner or self.backbone) if has_memory else None}
+        return {role: backbone for role, backbone in {**roles, "judge": self.judge}.items() if backbone}
+
+    @property
+    def online(self) -> bool:
+        return self.protocol.name == "online" and bool(self.memory.methods)
+
+    @property
+    def trains(self) -> bool:
+        """Whether the run needs banks built on training problems."""
+        return bool(self.memory.methods) and not self.bank and self.protocol.start != "empty"
+
+    def in_effect(self) -> Self:
+        """The config without the parts that this run never uses, so that they cannot tell equal runs apart."""
+        return self.model_copy(
+            update={
+                "reasoner": self.roles.get("reasoner"),
+                "embedder": self.embedder if self.memory.methods else None,
+                "source": self.source if self.trains else {},
+            }
+        )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ablation_fits_memory(cls, data: Any) -> Any:
+        # Checked first, since the flags of an ablation that does not fit would show as unknown settings.
+        ablation, memory = data.get("ablation"), data.get("memory")
+        if isinstance(ablation, Mapping) and isinstance(memory, Mapping):
+            fits = ablation.get("applies_to", ())
+            if memory.get("name") not in fits:
+                raise ValueError(
+                    f"ablation={ablation.get('name')} sets flags that memory={memory.get('name')} does not have. "
+                    f"It applies to: {', '.join(fits)}."
+                )
+        return data
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        methods, memory = self.memory.methods, f"memory={self.memory.name}"
+        if self.control and not methods:
+            raise ValueError(f"control={self.control.name} replaces a bank's advice, and {memory} has no bank.")
+        if self.bank and len(self.bank) != len(methods):
+            raise ValueError(f"bank names {len(self.bank)} bank(s), and {memory} uses {len(methods)}.")
+        if self.bank and self.source:
+            raise ValueError("bank reuses a saved bank and source builds a new one. Give only one of them.")
+        if self.online and not all(isinstance(method.builder, OnlineBuilder) for method in methods):
+            raise ValueError(f"{memory} cannot learn online. Use protocol=frozen.")
+        if self.online and self.source and not self.trains:
+            raise ValueError("source is not used when an online run starts empty. Add protocol.start=trained.")
+        if self.trains and not (self.source or self.split.train_fraction or self.split.file):
+            raise ValueError(f"{memory} needs training problems. Raise split.train_fraction, or give source or bank.")
+        if len({benchmark.name for benchmark in self.source.values()}) < len(self.source):
+            raise ValueError("two sources have the same name. Give each its own, as in source.KEY.name=NAME.")
+        unpriced = [role for role, backbone in self.roles.items() if backbone.price is None]
+        if self.budget.usd is not None and unpriced:
+            key = "backbone" if unpriced[0] == "solver" else unpriced[0]
+            raise ValueError(f"budget.usd needs {key}.price.input and {key}.price.output, in dollars a million tokens.")
+        return self

@@ -1,0 +1,51 @@
+"""One experiment.
+
+benchmark ─ split ─┬─ train ─ learn ─► bank (saved, frozen)
+                   │                     │ advice
+                   └─ test ───────────► agent ─ score ─► run record ─► tracker
+"""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from musexp.config.schema import Config
+from musexp.core.errors import BuildError, MusexpError, SweepStopped
+from musexp.models.calls import Budget
+from musexp.pipeline.job import Blueprint, Job
+from musexp.pipeline.material import gather_material
+from musexp.pipeline.session import Session
+from musexp.store.runs import Run
+
+
+@dataclass(frozen=True)
+class Ending:
+    run: Run
+    failure: MusexpError | None = None
+    """What stopped the run early. Its record then holds the problems that were finished."""
+
+
+def run_experiment(
+    config: Config, session: Session, budget: Budget | None = None, name: str = "", sweep: str | None = None
+) -> Ending:
+    blueprint = Blueprint(config, gather_material(config, session), session)
+
+    # Imported once the config and the data have passed their checks, as Lightning takes seconds to load.
+    from musexp.runners.runner import Runner
+
+    workspace, name = blueprint.workspace, name or f"{config.benchmark.name} {config.memory.name}"
+    tracker = config.logger.track(workspace, blueprint.settings, name, sweep) if config.logger else nullcontext()
+    with tracker as tracking:
+        job = Job(blueprint, Runner(session.loop, workspace.root, tracking.loggers if tracking else ()), budget)
+        try:
+            banks = job.build()
+            if config.online:
+                job.test_online(banks)
+            else:
+                job.test(banks)
+        except (SweepStopped, BuildError) as failure:
+            ending = Ending(job.record(failure), failure)
+        else:
+            ending = Ending(job.record())
+        if tracking:
+            tracking.publish(ending.run)
+    return ending

@@ -1,0 +1,1 @@
+"""Many experiments as the jobs of one command."""
