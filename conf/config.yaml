@@ -22,7 +22,7 @@ concurrency: 16
 bank: null
 
 split:
-  train_fraction: ${benchmark.train_fraction}
+  train_fraction: null  # the share that papers use on the benchmark
   dev_fraction: 0
   seed: 0
 

@@ -10,6 +10,8 @@ from pydantic import (
     NonNegativeFloat,
     NonNegativeInt,
     PositiveInt,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -113,6 +115,14 @@ class Config(Settings):
                 "source": self.source if self.trains else {},
             }
         )
+
+    @field_validator("split", mode="before")
+    @classmethod
+    def _split_defaults_to_the_papers(cls, split: Any, info: ValidationInfo) -> Any:
+        if isinstance(split, Mapping) and split.get("train_fraction") is None:
+            # A benchmark that failed its own check is reported there, and need not fail this one too.
+            return {**split, "train_fraction": getattr(info.data.get("benchmark"), "train_fraction", 0)}
+        return split
 
     @model_validator(mode="before")
     @classmethod

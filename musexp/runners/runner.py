@@ -60,7 +60,9 @@ class Runner:
     def _drive(self, work: Coroutine[Any, Any, R], run_pass: Callable[["_Pass", Iterator[Any]], object]) -> R:
         running = self._loop.submit(work)
         try:
-            with interruptible():
+            with interruptible(), warnings.catch_warnings():
+                # Lightning's own use of a deprecated torch class, which a user can do nothing about.
+                warnings.filterwarnings("ignore", ".*LeafSpec")
                 run_pass(_Pass(), self._batches(running))
         finally:
             if not running.done():
