@@ -79,8 +79,6 @@ def most_like(row: Row, candidates: Sequence[Row]) -> Row | None:
 
 
 def _without_memory(row: Row, rows: Sequence[Row]) -> list[Row]:
-    """A row that has no memory itself, such as self-consistency, is set against a plainer one of its section."""
-    plain = [other for other in rows if other.memory == "none" and not other.uses_test_labels]
-    if row.memory != "none":
-        return plain
-    return [other for other in plain if other.section == row.section and other.number < row.number]
+    """On the same backbone. A row that has no memory itself, such as self-consistency, takes a plainer one."""
+    plain = [other for other in rows if other.memory == "none" and other.section == row.section]
+    return plain if row.memory != "none" else [other for other in plain if other.number < row.number]

@@ -100,7 +100,7 @@ class Row:
 
     @property
     def online(self) -> bool:
-        return self.settings["protocol.name"] == "online"
+        return self.settings["protocol.name"] == "online" and self.memory != "none"
 
     @property
     def predictions(self) -> list[Prediction]:

@@ -9,6 +9,7 @@ from musexp.analysis.settings import Filter, as_overrides, check_keys, facts_of,
 from musexp.analysis.spec import ReportSpec
 from musexp.core.errors import ConfigError, StoreError
 from musexp.core.hashing import fingerprint
+from musexp.store.banks import SavedBank
 from musexp.store.formats import damaged
 from musexp.store.runs import Run, list_runs
 from musexp.store.sweeps import Job, Sweep, list_sweeps
@@ -51,6 +52,12 @@ def filter_runs(runs: Sequence[Run], where: Filter) -> list[Run]:
     values = {key: sorted({text_of(facts_of(run).get(full_key(key))) for run in runs}) for key in where}
     known = "; ".join(f"{key} is {', '.join(found)}" for key, found in values.items())
     raise ConfigError(f"No run has {as_overrides(where)}. Among the runs, {known}.")
+
+
+def banks_of(runs: Sequence[Run]) -> list[SavedBank]:
+    """Each bank that the runs used, if it lies in their workspace."""
+    folders = dict.fromkeys(Workspace(run.folder.parents[1]).banks / bank for run in runs for bank in run.results.banks)
+    return [SavedBank.open(folder) for folder in folders if folder.exists()]
 
 
 def _find_sweeps(workspace: Workspace, experiment: str | None, sweep: str | None) -> list[Sweep]:

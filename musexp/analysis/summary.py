@@ -19,19 +19,20 @@ _MARKS = {
 def comparison_table(comparison: Comparison) -> Table:
     """Print it with rich, or ask it for Markdown, CSV or LaTeX."""
     priced = all(row.usd is not None for row in comparison.rows)
+    one_baseline = len({paired.baseline for paired in comparison.contrasts.values()}) == 1
     columns = [
         Column("#", str, ("row",)),
         Column("Setting"),
         Column("Accuracy", notation.percent),
         Column("95% CI", notation.percent_interval, ("accuracy_low", "accuracy_high"), stacked=True),
-        Column("Seeds", str),
+        Column("Seeds", str, csv_only=all(len(row.runs) == 1 for row in comparison.rows)),
         Column("SD", notation.percent, ("seed_sd",), stacked=True),
         Column("Difference", notation.points),
         Column("95% CI", notation.points_interval, ("difference_low", "difference_high"), stacked=True),
         Column("Fixed", str),
         Column("Broken", str, stacked=True),
         Column("Holm p", notation.p_value),
-        Column("vs", "#{}".format, ("baseline_row",), stacked=True),
+        Column("vs", "#{}".format, ("baseline_row",), stacked=True, csv_only=one_baseline),
         Column("Advised", "{:.0%}".format),
         Column("Cost", notation.dollars, ("usd",), stacked=True, csv_only=not priced),
         Column("Tokens", notation.count, stacked=True, csv_only=priced),
@@ -83,6 +84,9 @@ def _values(row: Row, comparison: Comparison) -> list[object]:
 
 def _notes(comparison: Comparison) -> Iterator[str]:
     yield from comparison.notes
+    if baselines := {paired.baseline.number for paired in comparison.contrasts.values()}:
+        against = f"#{min(baselines)}" if len(baselines) == 1 else "the row under vs"
+        yield f"Difference, fixed, broken and p are against {against}, on the same problems."
     yield from mark_notes(comparison.rows)
     for job in comparison.missing:
         yield f"Missing ({job.status}): {' '.join(job.varied or job.overrides)}"

@@ -10,7 +10,8 @@ from typing import Any
 
 import rich.table
 from rich import box
-from rich.console import Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
@@ -40,7 +41,7 @@ class Column:
     fields: tuple[str, ...] = ()
     """Its name in CSV, if not the header; or several, where a value is a tuple."""
     stacked: bool = False
-    """In a terminal it goes under the column before it, to save width."""
+    """In a narrow terminal it goes under the column before it."""
     csv_only: bool = False
 
     def text(self, value: object) -> str:
@@ -62,22 +63,14 @@ class Table:
     lines: Sequence[Line]
     notes: Sequence[str] = ()
 
-    def __rich__(self) -> RenderableType:
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         columns, sections = self._for_people()
-        starts = [place for place, column in enumerate(columns) if not column.stacked]
-        stacks = [slice(start, end) for start, end in zip(starts, [*starts[1:], None], strict=True)]
-        parts: list[RenderableType] = [Text(self.title, style="bold")]
+        yield Text(_one_line(self.title), style="bold")
         for section, lines in sections:
-            grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
-            for stack in stacks:
-                header = _stack([column.header for column in columns[stack]])
-                numeric = columns[stack][0].show is not None
-                grid.add_column(header, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
-            for cells in lines:
-                grid.add_row(*(_stack(cells[stack]) for stack in stacks))
-            parts += [Text(f"\n{section}" if section else "", style="bold"), grid]
-        notes = [Text(_one_line(note), style="dim") for note in self.notes]
-        return Group(*parts, *([Text(), *notes] if notes else []), Text())
+            yield Text(f"\n{section}" if section else "", style="bold")
+            yield _grid(columns, lines, options.max_width)
+        yield from (Text(_one_line(note), style="dim") for note in (["", *self.notes] if self.notes else []))
+        yield Text()
 
     def markdown(self) -> str:
         columns, sections = self._for_people()
@@ -160,6 +153,25 @@ def _csv_value(value: object) -> object:
 
 def _one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _grid(columns: Sequence[Column], lines: Sequence[Sequence[str]], room: int) -> rich.table.Table:
+    """As roomy as fits: first columns are stacked, then the gaps narrow, and then text wraps."""
+    cells = [[column.header for column in columns], *lines]
+    widths = [max(map(cell_len, texts)) for texts in zip(*cells, strict=True)]
+    narrow = sum(widths) + 2 * (len(widths) - 1) > room
+    starts = [place for place, column in enumerate(columns) if not (narrow and column.stacked and place)]
+    stacks = [slice(start, end) for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    tight = sum(max(widths[stack]) for stack in stacks) + 2 * (len(stacks) - 1) > room
+    grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0 if tight else 1, 0, 0))
+    for stack in stacks:
+        numeric = columns[stack][0].show is not None
+        grid.add_column(
+            _stack(cells[0][stack]), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+        )
+    for line in lines:
+        grid.add_row(*(_stack(line[stack]) for stack in stacks))
+    return grid
 
 
 def _stack(cells: Sequence[str]) -> Text:

@@ -1,35 +1,77 @@
 """What a command prints when its jobs have ended."""
 
+import logging
+import shlex
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+from musexp.analysis.comparison import compare
+from musexp.analysis.selection import banks_of
 from musexp.analysis.spec import ReportSpec
+from musexp.analysis.summary import comparison_table
+from musexp.core.errors import MusexpError
 from musexp.runners.console import RESULTS, STATUS
 from musexp.store.banks import SavedBank
 from musexp.store.runs import Run
 from musexp.store.sweeps import Sweep
-from musexp.store.workspace import Workspace
 
-_MOST_BANKS = 8
+log = logging.getLogger(__name__)
+
+_MOST_BANKS = 3
 _ENTRIES_SHOWN = 4
-_ENTRY_WIDTH = 200
+_LINES_PER_ENTRY = 3
 
 
 def print_ending(sweep: Sweep, report: ReportSpec) -> None:
-    workspace = Workspace(sweep.folder.parents[1])
-    runs = [Run.open(workspace.runs / run_id) for run_id in dict.fromkeys(job.run for job in sweep.jobs if job.run)]
-    bank_ids = list(dict.fromkeys(bank_id for run in runs for bank_id in run.results.banks))
-    for bank_id in bank_ids[:_MOST_BANKS]:
-        if (workspace.banks / bank_id).exists():
-            _print_bank(SavedBank.open(workspace.banks / bank_id))
-    for run in runs:
-        _print_run(run)
+    from musexp.sweep.launch import runs_of
+
+    runs = runs_of(sweep)
+    _print_banks(runs)
+    if len(runs) > 1:
+        _print_comparison(sweep, runs, report)
+    elif runs:
+        _print_run(runs[0])
     _print_failures(sweep)
 
 
+def _print_banks(runs: Sequence[Run]) -> None:
+    try:
+        for bank in banks_of(runs)[:_MOST_BANKS]:
+            _print_bank(bank)
+    except MusexpError as error:
+        log.warning("A bank cannot be shown. %s", error)
+
+
 def _print_bank(bank: SavedBank) -> None:
-    RESULTS.print(f"\nBank {bank.manifest.id} ({bank.manifest.method}) holds {bank.manifest.size} entries.")
-    distinct = {entry.text: entry for entry in bank.entries(with_keys=False)}
-    for entry in list(distinct.values())[:_ENTRIES_SHOWN]:
-        text = " ".join("".join(filter(str.isprintable, word)) for word in entry.text.split())
-        RESULTS.print(f"  [{entry.kind}] {text[:_ENTRY_WIDTH]}", soft_wrap=True)
+    texts = list(dict.fromkeys(f"[{entry.kind}] {entry.text}" for entry in bank.entries(with_keys=False)))
+    size, examples = bank.manifest.size, ", such as:" if texts else "."
+    holds = f"{size} {'entry' if size == 1 else 'entries'}"
+    RESULTS.print(f"\nBank {bank.manifest.id} ({bank.manifest.method}) holds {holds}{examples}", style="bold")
+    wrapper = textwrap.TextWrapper(
+        max(RESULTS.width, 40), initial_indent="  ", subsequent_indent="    ", max_lines=_LINES_PER_ENTRY
+    )
+    # Evenly spaced, as a bank keeps each kind of entry together.
+    for text in texts[:: max(1, len(texts) // _ENTRIES_SHOWN)][:_ENTRIES_SHOWN]:
+        RESULTS.print(wrapper.fill(" ".join("".join(filter(str.isprintable, word)) for word in text.split())))
+
+
+def _print_comparison(sweep: Sweep, runs: Sequence[Run], report: ReportSpec) -> None:
+    try:
+        table = comparison_table(compare(runs, report.baseline))
+    except MusexpError as error:
+        for run in runs:
+            _print_run(run)
+        log.warning("The runs are saved, but they make no table. %s", error)
+        return
+    RESULTS.print()
+    RESULTS.print(table)
+    made, cached = sum(run.results.calls.made for run in runs), sum(run.results.calls.cached for run in runs)
+    RESULTS.print(f"Calls: {made:,} made, {cached:,} replayed from the store.")
+    workspace = sweep.folder.parents[1]
+    workspace = workspace.relative_to(Path.cwd()) if workspace.is_relative_to(Path.cwd()) else workspace
+    command = shlex.join(["musexp", "report", str(workspace), "--sweep", sweep.id, "--out", "report"])
+    RESULTS.print(f"For tables and figures:\n  {command}", soft_wrap=True)
 
 
 def _print_run(run: Run) -> None:
@@ -42,7 +84,7 @@ def _print_run(run: Run) -> None:
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in results.outcomes.items() if count)
     RESULTS.print(f"  {results.n} problems: {outcomes}; {results.advised:.0%} advised")
     cost = "" if results.usd is None else f"; ${results.usd:.2f} in all"
-    RESULTS.print(f"  calls: {results.calls.made} made, {results.calls.cached} from the store{cost}")
+    RESULTS.print(f"  calls: {results.calls.made} made, {results.calls.cached} replayed from the store{cost}")
     RESULTS.print(f"  {run.folder}", soft_wrap=True)
 
 

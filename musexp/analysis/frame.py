@@ -1,0 +1,67 @@
+"""Run records as pandas frames."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from musexp.store.runs import Prediction, Results, Run
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_SETUP = ("benchmark", "backbone", "agent", "memory", "control", "ablation", "protocol", "seed")
+
+
+def runs_frame(runs: Sequence[Run]) -> "DataFrame":
+    """A row for each run: its parts, results and cost, then each setting under its dotted key."""
+    from pandas import DataFrame
+
+    return DataFrame([_run_row(run.results) for run in runs])
+
+
+def predictions_frame(runs: Sequence[Run]) -> "DataFrame":
+    """A row for each problem of each run. `correct` is missing where the problem errored, so means leave it out."""
+    from pandas import DataFrame
+
+    frame = DataFrame([_setup(run.results) | _prediction_row(each) for run in runs for each in run.predictions])
+    return frame if frame.empty else frame.astype({"correct": "boolean", "window": "Int64"})
+
+
+def _setup(results: Results) -> dict[str, object]:
+    return {"run": results.id, **{part: getattr(results, part) for part in _SETUP}}
+
+
+def _run_row(results: Results) -> dict[str, object]:
+    low, high = results.interval or (None, None)
+    return {
+        **_setup(results),
+        "status": results.status,
+        "uses_test_labels": results.uses_test_labels,
+        "accuracy": results.accuracy,
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "n": results.n,
+        **{str(outcome): count for outcome, count in results.outcomes.items()},
+        "advised": results.advised,
+        "calls": results.calls.made + results.calls.cached,
+        "input_tokens": results.tokens.input,
+        "output_tokens": results.tokens.output,
+        "usd": results.usd,
+        "banks": results.banks,
+        "test_set": results.test_set,
+        **results.settings,
+    }
+
+
+def _prediction_row(prediction: Prediction) -> dict[str, object]:
+    return {
+        "problem": prediction.id,
+        "group": prediction.group,
+        "question": prediction.question,
+        "gold": prediction.gold,
+        "extracted": prediction.extracted,
+        "outcome": prediction.outcome,
+        "correct": None if prediction.outcome == "errored" else prediction.correct,
+        "advice": tuple(advice.text for advice in prediction.advice),
+        "window": prediction.window,
+        **{f"category.{facet}": ", ".join(names) for facet, names in prediction.categories.items()},
+    }
