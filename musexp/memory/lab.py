@@ -66,6 +66,16 @@ class Lab:
         """
         return await self.stages.run(name, work, items, in_order)
 
+    async def stage_by_uid(
+        self, name: str, work: Callable[[Problem], Awaitable[R]], problems: Sequence[Problem]
+    ) -> dict[str, R]:
+        """A stage whose results are keyed by their problems' uids, in the problems' order."""
+
+        async def keyed(problem: Problem) -> tuple[str, R]:
+            return problem.uid, await work(problem)
+
+        return dict(await self.stage(name, keyed, problems))
+
     async def show(self, query: Query, max_pixels: int | None = None) -> list[Content]:
         """A query with its pictures for a reasoner's message, by default at the policy's image size."""
         return await present(query, max_pixels or self.agent.max_pixels)

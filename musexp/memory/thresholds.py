@@ -4,6 +4,7 @@ A cosine that suits one embedder can silence a memory under another. `80%` means
 which 80% of the training problems found a match among the entries of other problems.
 """
 
+import math
 import re
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -15,6 +16,9 @@ from musexp.core.advice import Vector
 from musexp.core.errors import ConfigError
 from musexp.memory.bank import Bank
 from musexp.memory.lab import Lab
+
+# Matches get nearer as a bank grows online, so older ones than these are forgotten.
+_RECENT = 100
 
 
 def _read(value: Any) -> float | str:
@@ -35,21 +39,23 @@ async def best_match(bank: Bank, view: str, vector: Vector, own_uid: str) -> flo
 
 
 def calibrated(bank: Bank, name: str, best_matches: Iterable[float | None]) -> Bank:
-    """The bank, noting the percentiles of the training problems' best matches for one threshold."""
+    """The bank, noting the training problems' best matches for one threshold, beside the latest noted before."""
+    calibration = bank.notes.get("calibration", {})
     found = [similarity for similarity in best_matches if similarity is not None]
-    percentiles = np.percentile(found, range(101), method="lower").tolist() if found else []
-    return bank.with_notes(calibration={**bank.notes.get("calibration", {}), name: percentiles})
+    matches = [*calibration.get(name, []), *found][-max(len(found), _RECENT) :]
+    return bank.with_notes(calibration={**calibration, name: matches})
 
 
 def resolve(threshold: float | str, name: str, bank: Bank, lab: Lab) -> float:
-    """The cosine that a threshold stands for, which goes into the run's record."""
+    """The cosine that a threshold stands for, which goes into the run's record.
+
+    A share lets nothing pass until some problem has been matched, as when an online run has just begun.
+    """
     if isinstance(threshold, str):
-        percentiles = bank.notes.get("calibration", {}).get(name)
-        if not percentiles:
-            raise ConfigError(
-                f"The threshold '{name}' cannot be {threshold}: too few training problems left entries to "
-                "calibrate it on. Give a cosine, or train on more problems."
-            )
-        threshold = percentiles[100 - int(threshold[:-1])]
-    lab.thresholds[name] = float(threshold)
-    return float(threshold)
+        if len(bank) and name not in bank.notes.get("calibration", {}):
+            raise ConfigError(f"The threshold '{name}' cannot be {threshold}, as this bank has no calibration for it.")
+        if not (matches := bank.notes.get("calibration", {}).get(name)):
+            return math.inf
+        threshold = float(np.percentile(matches, 100 - int(threshold[:-1]), method="lower"))
+    lab.thresholds[name] = threshold
+    return threshold

@@ -27,12 +27,6 @@ TOPICS = {
 _ROLES = {"subject": "concepts", "reasoning_strategy": "exemplar", "decision": "category"}
 
 
-def role_of(text, schema):
-    if schema is None:
-        return "solver"
-    return _ROLES.get(next(iter(schema["properties"])), "schema" if "Merge them" in text else "rules")
-
-
 def rows(count, topics=tuple(TOPICS)):
     """Problems whose gold is B, over the topics in turn."""
     return [
@@ -72,11 +66,17 @@ class World:
     def __init__(self, **roles):
         vars(self).update(roles)
 
+    @staticmethod
+    def role_of(text, schema):
+        if schema is None:
+            return "solver"
+        return _ROLES.get(next(iter(schema["properties"])), "schema" if "Merge them" in text else "rules")
+
     def __call__(self, body):
         return self.reply(text_of(body), schema_of(body))
 
     def reply(self, text, schema):
-        reply = getattr(self, role_of(text, schema))(text)
+        reply = getattr(self, self.role_of(text, schema))(text)
         return reply if isinstance(reply, str) else json.dumps(reply)
 
     def solver(self, text):
@@ -113,11 +113,11 @@ def case_of(text):
 class Sent:
     """What a scripted model was asked, by role."""
 
-    def __init__(self, client):
-        self.client = client
+    def __init__(self, client, world):
+        self.client, self._role_of = client, world.role_of
 
     def requests(self, role):
-        return [each for each in self.client.requests if role_of(each.messages[-1].text, each.schema) == role]
+        return [each for each in self.client.requests if self._role_of(each.messages[-1].text, each.schema) == role]
 
     def texts(self, role):
         return [request.messages[-1].text for request in self.requests(role)]
@@ -128,8 +128,9 @@ def lab_in(workspace, world=None, width=4, **backbone):
     world, pool = world or World(), Pool()
     model, client = scripted_model(workspace, lambda each: world.reply(each.messages[-1].text, each.schema), **backbone)
 
-    async def embed(texts, pictures=()):
-        return np.array(bag_of_words(" ".join(lines_of(texts, pictures)), size=4096), np.float32)
+    async def embed(texts="", pictures=()):
+        words = [*lines_of(texts, pictures), *(picture.digest for picture in pictures)]
+        return np.array(bag_of_words(" ".join(words), size=4096), np.float32)
 
     lab = Lab(
         solver=model,
@@ -141,4 +142,4 @@ def lab_in(workspace, world=None, width=4, **backbone):
         stages=Stages(width),
         seed=0,
     )
-    return lab, Sent(client)
+    return lab, Sent(client, world)

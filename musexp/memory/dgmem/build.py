@@ -1,9 +1,9 @@
 """Building a bank. Stage 1 writes exemplars and category schemas; stage 2 measures each rule's utility."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
@@ -15,16 +15,13 @@ from musexp.memory.attribution import Attribution
 from musexp.memory.bank import Bank
 from musexp.memory.base import Builder, Estimate
 from musexp.memory.dgmem.categories import Categoriser, Category
-from musexp.memory.dgmem.concepts import summarise
 from musexp.memory.dgmem.reflection import Reflection
-from musexp.memory.dgmem.roles import Roles
+from musexp.memory.dgmem.roles import DualGrainRoles
 from musexp.memory.dgmem.rules import Rule, fitting
 from musexp.memory.dgmem.search import CATEGORY, EXEMPLAR, RULE, RuleSearch, exemplar_key
 from musexp.memory.dgmem.synthesis import Synthesis
 from musexp.memory.lab import Lab
 from musexp.memory.thresholds import best_match, calibrated
-
-R = TypeVar("R")
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +31,7 @@ class DualGrainBuilder(Builder):
     """N."""
     temperature: NonNegativeFloat = 0.7
     """Of the rollouts."""
-    roles: Roles = Roles()
+    roles: DualGrainRoles = DualGrainRoles()
     reflection: Reflection = Reflection()
     synthesis: Synthesis = Synthesis()
     cue: Literal["condition", "rule"] = "condition"
@@ -49,15 +46,14 @@ class DualGrainBuilder(Builder):
         self._warn_of_short_replies(lab)
         roles, reflection = self.roles, self.reflection
 
-        rollouts = await _by_uid(lab, "rollouts", lambda each: self._roll_out(each, lab), problems)
-        concepts = await _by_uid(lab, "concepts", lambda each: summarise(each.query, roles, lab), problems)
+        rollouts = await lab.stage_by_uid("rollouts", lambda each: self._roll_out(each, lab), problems)
+        concepts = await lab.stage_by_uid("concepts", lambda each: roles.summarise(each.query, lab), problems)
         summarised = [each for each in problems if each.uid in concepts]
         instructive = [each for each in problems if reflection.applies_to(rollouts[each.uid])]
 
         exemplars = await lab.stage("exemplars", lambda each: self._exemplar(rollouts[each.uid], lab), instructive)
         # The reflection store feeds the synthesiser, and never enters the bank.
-        reflections = await _by_uid(
-            lab,
+        reflections = await lab.stage_by_uid(
             "reflections",
             lambda each: reflection.rules(rollouts[each.uid], concepts[each.uid], roles, lab),
             [each for each in instructive if each.uid in concepts],
@@ -69,7 +65,7 @@ class DualGrainBuilder(Builder):
         bank = Bank([*exemplars, *(entry for schema in schemas for entry in schema)])
         bank = bank.with_notes(category_growth=_growth(categoriser.categories, problems))
 
-        summaries = await _by_uid(lab, "embedding", lambda each: lab.embed(concepts[each.uid].text), summarised)
+        summaries = await lab.stage_by_uid("embedding", lambda each: lab.embed(concepts[each.uid].text), summarised)
         bank = await _calibrate(bank, problems, summaries, lab)
         return await self._attribute(bank, summarised, summaries, lab)
 
@@ -140,17 +136,6 @@ class DualGrainBuilder(Builder):
             )
 
 
-async def _by_uid(
-    lab: Lab, stage: str, work: Callable[[Problem], Awaitable[R]], problems: Sequence[Problem]
-) -> dict[str, R]:
-    """In the problems' order, without those that were lost to malformed replies."""
-
-    async def keyed(problem: Problem) -> tuple[str, R]:
-        return problem.uid, await work(problem)
-
-    return dict(await lab.stage(stage, keyed, problems))
-
-
 def _growth(categories: Sequence[Category], problems: Sequence[Problem]) -> list[int]:
     """The number of categories after each problem."""
     founders = {category.members[0] for category in categories}
@@ -158,7 +143,7 @@ def _growth(categories: Sequence[Category], problems: Sequence[Problem]) -> list
 
 
 async def _calibrate(bank: Bank, problems: Sequence[Problem], summaries: Mapping[str, Vector], lab: Lab) -> Bank:
-    keys = await _by_uid(lab, "embedding", lambda each: exemplar_key(each.query, lab), problems)
+    keys = await lab.stage_by_uid("embedding", lambda each: exemplar_key(each.query, lab), problems)
     for view, queries in {CATEGORY: summaries, RULE: summaries, EXEMPLAR: keys}.items():
         bank = calibrated(bank, view, await gather(best_match(bank, view, key, uid) for uid, key in queries.items()))
     return bank

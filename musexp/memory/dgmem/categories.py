@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import WithJsonSchema, create_model
 
-from musexp.memory.dgmem.concepts import Concepts
-from musexp.memory.dgmem.roles import Roles, Text
 from musexp.memory.lab import Lab
+from musexp.memory.roles import Concepts, Roles, Text
 from musexp.models.calls import Form
 
 # Names go into an enum, where strict schemas allow nothing that JSON must escape.

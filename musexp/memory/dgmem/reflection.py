@@ -7,10 +7,10 @@ from pydantic import PositiveInt, model_validator
 
 from musexp.core.episode import Attempt
 from musexp.core.settings import Settings
-from musexp.memory.dgmem.concepts import Concepts
-from musexp.memory.dgmem.roles import Roles, Text
+from musexp.memory.dgmem.roles import DualGrainRoles
 from musexp.memory.dgmem.rules import Rule, between, fitting
 from musexp.memory.lab import Lab
+from musexp.memory.roles import Concepts, Text, abridged
 from musexp.models.calls import Form
 
 
@@ -27,7 +27,7 @@ class Reflection(Settings):
     show_gold: bool = False
     """Show the right answer beside the grades."""
     rollout_chars: PositiveInt = 8000
-    """A longer rollout loses its middle, so that one that rambles cannot overflow the reasoner's context."""
+    """A longer rollout loses its middle."""
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:
@@ -38,24 +38,22 @@ class Reflection(Settings):
     def applies_to(self, rollouts: Sequence[Attempt]) -> bool:
         return self.groups == "all" or len({rollout.correct for rollout in rollouts}) > 1
 
-    async def exemplar(self, rollouts: Sequence[Attempt], roles: Roles, lab: Lab) -> Exemplar:
+    async def exemplar(self, rollouts: Sequence[Attempt], roles: DualGrainRoles, lab: Lab) -> Exemplar:
         """From text alone: a procedure, and a check against the commonest error."""
         question = rollouts[0].problem.query.text
         return await roles.ask(lab, Exemplar, "exemplar", question, rollouts=self._graded(rollouts, roles))
 
-    async def rules(self, rollouts: Sequence[Attempt], concepts: Concepts, roles: Roles, lab: Lab) -> list[Rule]:
+    async def rules(
+        self, rollouts: Sequence[Attempt], concepts: Concepts, roles: DualGrainRoles, lab: Lab
+    ) -> list[Rule]:
         least, most = fitting(self.least_rules, lab), fitting(self.most_rules, lab)
         problem = await roles.show(rollouts[0].problem.query, lab)
         values = {"rollouts": self._graded(rollouts, roles), "concepts": concepts, "least": least, "most": most}
         return (await roles.ask(lab, between(least, most), "rules", *problem, **values)).rules
 
-    def _graded(self, rollouts: Sequence[Attempt], roles: Roles) -> str:
+    def _graded(self, rollouts: Sequence[Attempt], roles: DualGrainRoles) -> str:
         return roles.prompts.render(
             "rollouts",
-            rollouts=[(self._abridged(rollout.episode.transcript), rollout.correct) for rollout in rollouts],
+            rollouts=[(abridged(each.episode.transcript, self.rollout_chars), each.correct) for each in rollouts],
             gold=rollouts[0].problem.solution if self.show_gold else None,
         )
-
-    def _abridged(self, text: str) -> str:
-        half = (self.rollout_chars + 1) // 2
-        return text if len(text) <= self.rollout_chars else f"{text[:half]} […] {text[-half:]}"

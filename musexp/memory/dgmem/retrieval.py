@@ -10,8 +10,7 @@ from musexp.core.episode import State
 from musexp.core.problem import Query
 from musexp.memory.bank import Bank
 from musexp.memory.base import Estimate, Retriever
-from musexp.memory.dgmem.concepts import summarise
-from musexp.memory.dgmem.roles import Roles
+from musexp.memory.dgmem.roles import DualGrainRoles
 from musexp.memory.dgmem.search import EXEMPLAR, RuleSearch, exemplar_key
 from musexp.memory.lab import Lab
 from musexp.memory.thresholds import Threshold, resolve
@@ -24,7 +23,7 @@ class DualGrainRetriever(RuleSearch, Retriever):
     """Stretch the candidates' utilities to [0, 1] as their similarities are, in place of using them as measured."""
     exemplars: NonNegativeInt = 1
     exemplar_threshold: Threshold = "80%"
-    roles: Roles = Roles()
+    roles: DualGrainRoles = DualGrainRoles()
 
     @model_validator(mode="after")
     def _retrieves_something(self) -> Self:
@@ -46,7 +45,7 @@ class DualGrainRetriever(RuleSearch, Retriever):
         return Estimate(reasoner_calls=1 if self.categories else 0)
 
     async def _rules(self, query: Query, bank: Bank, lab: Lab) -> list[Advice]:
-        concepts = await summarise(query, self.roles, lab)
+        concepts = await self.roles.summarise(query, lab)
         hits = await self.candidates(await lab.embed(concepts.text), bank, lab)
         similarities = rescaled([hit.similarity for hit in hits])
         utilities = [hit.entry.utility or 0.0 for hit in hits]

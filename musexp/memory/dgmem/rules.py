@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, create_model
 
-from musexp.memory.dgmem.roles import Text
 from musexp.memory.lab import Lab
+from musexp.memory.roles import Text
 from musexp.models.calls import Form
 
 TOKENS_PER_RULE = 96

@@ -1,0 +1,60 @@
+"""Asking the reasoner for a structured reply, for methods in which it plays several roles."""
+
+from typing import Annotated, TypeVar
+
+from pydantic import Field, NonNegativeFloat
+
+from musexp.core.chat import Content, user
+from musexp.core.problem import Query
+from musexp.core.prompts import Prompts
+from musexp.core.settings import Settings
+from musexp.memory.lab import Lab
+from musexp.models.calls import Form
+
+F = TypeVar("F", bound=Form)
+
+Text = Annotated[str, Field(min_length=1)]
+
+_TOKENS_PER_RULE = 96
+
+
+class Concepts(Form):
+    subject: Text
+    key_concepts: Text
+
+    @property
+    def text(self) -> str:
+        return f"{self.subject}: {self.key_concepts}"
+
+
+class Roles(Settings):
+    """A method's subclass names the prompts that lie beside it."""
+
+    prompts: Prompts
+    temperature: NonNegativeFloat = 0.2
+    """Above zero, so that asking again after a malformed reply can give another."""
+
+    async def ask(self, lab: Lab, form: type[F], prompt: str, /, *problem: Content, **values: object) -> F:
+        message = user(*problem, self.prompts.render(prompt, **values))
+        return await lab.reasoner.fill(form, message, temperature=self.temperature)
+
+
+class SeeingRoles(Roles):
+    """Roles that are shown the problem."""
+
+    show_pictures: bool = True
+    """False for a reasoner that reads only text."""
+
+    async def show(self, query: Query, lab: Lab) -> list[Content]:
+        return await lab.show(query) if self.show_pictures else [query.text]
+
+
+def fitting(rules: int, lab: Lab) -> int:
+    """As many of these as the reasoner has room to write, since a reply that is cut short loses them all."""
+    return min(rules, max(1, lab.reasoner.backbone.max_tokens // _TOKENS_PER_RULE))
+
+
+def abridged(text: str, chars: int) -> str:
+    """A longer text loses its middle, so that a solver who rambles cannot overflow the reasoner's context."""
+    half = (chars + 1) // 2
+    return text if len(text) <= chars else f"{text[:half]} […] {text[-half:]}"

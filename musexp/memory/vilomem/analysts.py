@@ -1,0 +1,53 @@
+"""The reasoner's roles: it analyses a problem, attributes an error to a stream, and fuses guidelines."""
+
+from typing import Annotated, Final, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveInt
+
+from musexp.core.episode import Attempt
+from musexp.core.problem import Query
+from musexp.core.prompts import Prompts, beside
+from musexp.memory.lab import Lab
+from musexp.memory.roles import Concepts, Roles, Text, abridged
+from musexp.models.calls import Form
+
+Stream = Literal["logical", "visual"]
+LOGICAL: Final = "logical"
+VISUAL: Final = "visual"
+
+
+class Diagnosis(Form):
+    summary: Text
+    is_the_cause: bool
+    """Whether the error is of the kind that this analyst looks for."""
+    guideline: str
+
+
+class Fusion(Form):
+    guideline: Text
+
+
+class Analysts(Roles):
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="standard", validate_default=True)
+    temperature: NonNegativeFloat = 0.7
+    reasoning_chars: PositiveInt = 8000
+    """Longer reasoning loses its middle."""
+
+    async def analyse(self, query: Query, lab: Lab) -> Concepts:
+        """From the text alone, and without solving."""
+        return await self.ask(lab, Concepts, "concepts", query.text)
+
+    async def diagnose(self, stream: Stream, attempt: Attempt, lab: Lab) -> Diagnosis:
+        """Only the visual analyst sees the pictures."""
+        problem = attempt.problem
+        shown = await lab.show(problem.query) if stream == VISUAL else [problem.query.text]
+        reasoning = abridged(attempt.episode.transcript, self.reasoning_chars)
+        case = self.prompts.render("case", reasoning=reasoning, gold=problem.solution)
+        return await self.ask(lab, Diagnosis, stream, *shown, case=case)
+
+    async def fuse(self, older: str, newer: str, lab: Lab) -> str:
+        return (await self.ask(lab, Fusion, "fusion", older=older, newer=newer)).guideline
+
+
+def streams_of(query: Query) -> tuple[Stream, ...]:
+    return (LOGICAL, VISUAL) if query.pictures else (LOGICAL,)
