@@ -1,0 +1,9 @@
+# The nearest solved training problems. docs/methods/examples.md explains every setting. All values are ours.
+name: examples
+build:
+  _target_: musexp.memory.examples.ExampleBuilder
+  solutions: own
+retrieval:
+  _target_: musexp.memory.precedents.NearestPrecedents
+  k: 3
+  floor: -1

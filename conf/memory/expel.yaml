@@ -1,0 +1,20 @@
+# ExpeL. docs/methods/expel.md explains every setting.
+name: expel
+build:
+  _target_: musexp.memory.expel.build.ExpelBuilder
+  reflexion:
+    trials: 4  # authors' code: three retries
+  batch: 8  # authors' code
+  extractor:
+    most_operations: 4  # authors' code
+    temperature: 0.2  # ours
+    voting:
+      first_votes: 2  # authors' code
+      full: 20  # authors' code
+      overfull: 25  # authors' code
+      overfull_removal: 3  # authors' code
+  task_in_key: false  # ours
+retrieval:
+  _target_: musexp.memory.expel.retrieval.RulesAndDemonstrations
+  k: 6  # authors' code, HotpotQA
+  floor: -1  # authors' code: there is none

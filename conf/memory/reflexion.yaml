@@ -1,0 +1,13 @@
+# Reflections on training failures, retrieved for test problems. docs/methods/reflexion.md explains every setting.
+name: reflexion
+build:
+  _target_: musexp.memory.reflexion.ReflexionBuilder
+  reflexion:
+    trials: 5  # authors' code, HotpotQA
+    window: null  # authors' code, HotpotQA: all are kept
+    temperature: 0.2  # ours
+  keep: all  # ours
+retrieval:
+  _target_: musexp.memory.precedents.NearestPrecedents
+  k: 3  # ours
+  floor: -1  # ours

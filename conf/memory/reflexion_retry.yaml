@@ -1,0 +1,8 @@
+# The original Reflexion. It is told when a test answer is wrong and tries again, so the run uses test labels.
+name: reflexion_retry
+retry:
+  _target_: musexp.memory.reflexion.SameProblemRetry
+  reflexion:
+    trials: 5  # authors' code, HotpotQA
+    window: null  # authors' code, HotpotQA: all are kept
+    temperature: 0.2  # ours

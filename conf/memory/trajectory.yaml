@@ -1,0 +1,13 @@
+# One lesson for each trajectory, as in MuSEAgent's comparison. docs/methods/trajectory.md explains every setting.
+name: trajectory
+build:
+  _target_: musexp.memory.trajectory.TrajectoryBuilder
+  origin: successes  # authors' code
+  task_in_key: true  # authors' code
+  hindsight:
+    show_gold: false  # authors' code; `muse` shows it
+    temperature: 0.2  # as for `muse`
+retrieval:
+  _target_: musexp.memory.precedents.NearestPrecedents
+  k: 1  # authors' code
+  floor: 0.1  # authors' code

@@ -1,0 +1,7 @@
+# MuSEAgent's ExpeL row, as we read it. memory=expel is the algorithm that bears the name.
+defaults:
+  - trajectory
+
+name: trajectory_expel
+build:
+  origin: both  # ours

@@ -1,0 +1,117 @@
+"""Reflexion (arXiv 2303.11366): after a failure, reflect on it in words and try the same problem again.
+
+`ReflexionBuilder` does so on training problems and keeps the reflections for other problems.
+`SameProblemRetry` is the original, which needs to be told that a test answer was wrong.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt
+
+from musexp.core.advice import Entry
+from musexp.core.episode import Attempt
+from musexp.core.problem import Problem
+from musexp.core.prompts import Prompts, beside
+from musexp.memory.bank import Bank
+from musexp.memory.base import Estimate, Retry
+from musexp.memory.lab import Lab
+from musexp.memory.precedents import PrecedentBuilder
+from musexp.memory.roles import SeeingRoles, Text, abridged
+from musexp.models.calls import Form
+
+REFLECTION = "reflection"
+
+
+class Reflection(Form):
+    reflection: Text
+
+
+@dataclass(frozen=True)
+class Trials:
+    """The tries at one problem, of which only the last can be right."""
+
+    attempts: Sequence[Attempt]
+    reflections: Sequence[Entry]
+    """Those that the last try was shown."""
+
+    @property
+    def last(self) -> Attempt:
+        return self.attempts[-1]
+
+
+class Reflexion(SeeingRoles):
+    prompts: Annotated[Prompts, beside(__file__)] = Field("reflexion", validate_default=True)
+    trials: int = Field(5, ge=2)
+    """The most tries at one problem, the first included."""
+    window: PositiveInt | None = None
+    """How many of the latest reflections are kept; by default all."""
+    trace_chars: PositiveInt = 8000
+
+    async def run(self, problem: Problem, lab: Lab) -> Trials:
+        attempts, reflections = [await lab.attempt(problem)], list[Entry]()
+        while not attempts[-1].correct and len(attempts) < self.trials:
+            latest = await lab.stages.unless_malformed("reflections", self._reflect(attempts[-1], reflections, lab))
+            if not latest:
+                # A try without a new reflection would win by resampling alone.
+                break
+            reflections = [*reflections, *latest][-(self.window or self.trials) :]
+            advice = [each.as_advice() for each in reflections]
+            attempts.append(await lab.attempt(problem, advice=advice, sample=len(attempts)))
+        return Trials(attempts, reflections)
+
+    @property
+    def retries(self) -> float:
+        """For each problem, if half are solved at once and the rest take every trial."""
+        return (self.trials - 1) / 2
+
+    async def _reflect(self, failure: Attempt, earlier: Sequence[Entry], lab: Lab) -> Entry:
+        reply = await self.ask(
+            lab,
+            Reflection,
+            "reflect",
+            *await self.show(failure.problem.query, lab),
+            trace=abridged(failure.episode.transcript, self.trace_chars),
+            earlier=[each.text for each in earlier],
+        )
+        label = self.prompts.render("same_problem")
+        return Entry(kind=REFLECTION, text=reply.reflection, label=label, sources=(failure.problem.uid,))
+
+
+class ReflexionBuilder(PrecedentBuilder):
+    reflexion: Reflexion = Reflexion()
+    keep: Literal["all", "recovered"] = "all"
+    """`recovered` keeps a problem's reflections only if a retry solved it."""
+
+    async def learn(self, problems: Sequence[Problem], lab: Lab) -> Bank:
+        tried = await lab.stage("trials", lambda each: self.reflexion.run(each, lab), problems)
+        kept = [each for each in tried if each.reflections and (self.keep == "all" or each.last.correct)]
+        return await self.file([_as_entry(each) for each in kept], problems, lab)
+
+    def estimate(self, steps: float) -> Estimate:
+        return Estimate(attempts=1 + self.reflexion.retries, reasoner_calls=self.reflexion.retries)
+
+
+class SameProblemRetry(Retry):
+    reflexion: Reflexion = Reflexion()
+
+    async def solve(self, problem: Problem, lab: Lab) -> Attempt:
+        *failures, last = (await self.reflexion.run(problem, lab)).attempts
+        others = (*last.episode.others, *(each.episode for each in failures))
+        return replace(last, episode=last.episode.model_copy(update={"others": others}))
+
+    def estimate(self) -> Estimate:
+        return Estimate(attempts=self.reflexion.retries, reasoner_calls=self.reflexion.retries)
+
+
+def _as_entry(trials: Trials) -> Entry:
+    """A problem's reflections stay together, since each was written in the light of those before it."""
+    problem = trials.last.problem
+    return Entry(
+        kind=REFLECTION,
+        text=" ".join(dict.fromkeys(each.text for each in trials.reflections)),
+        label="from a failure",
+        sources=(problem.uid,),
+        data={"trials": len(trials.attempts), "recovered": trials.last.correct, "question": problem.query.text},
+    )
