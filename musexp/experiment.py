@@ -33,7 +33,8 @@ def run_experiment(
     from musexp.runners.runner import Runner
 
     workspace, name = blueprint.workspace, name or f"{config.benchmark.name} {config.memory.name}"
-    tracker = config.logger.track(workspace, blueprint.settings, name, sweep) if config.logger else nullcontext()
+    logger = config.logger
+    tracker = logger.track(session.pool, workspace, blueprint.settings, name, sweep) if logger else nullcontext()
     with tracker as tracking:
         job = Job(blueprint, Runner(session.loop, workspace.root, tracking.loggers if tracking else ()), budget)
         try:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
+from musexp.core.pool import Pool
 from musexp.core.settings import Part
 from musexp.store.runs import Run
 from musexp.store.sweeps import Sweep
@@ -27,9 +28,9 @@ class Tracking(Protocol):
 class Tracker(Part):
     @abstractmethod
     def track(
-        self, workspace: Workspace, settings: Mapping[str, Any], name: str, group: str | None
+        self, pool: Pool, workspace: Workspace, settings: Mapping[str, Any], name: str, group: str | None
     ) -> AbstractContextManager[Tracking]:
-        """Follows one job. `group` is the id of its sweep."""
+        """Follows one job. `group` is the id of its sweep, and `pool` keeps what later jobs can use again."""
 
-    def summarise(self, workspace: Workspace, sweep: Sweep, runs: Sequence[Run]) -> None:
+    def summarise(self, pool: Pool, workspace: Workspace, sweep: Sweep, runs: Sequence[Run]) -> None:
         """Called once when a sweep of several jobs has ended."""

@@ -51,7 +51,7 @@ def run_sweep(composer: Composer, command: Command, session: Session, typed: str
     )
     launcher.launch([composer.spell_out(job.overrides) for job in command.jobs], initial_job_idx=0)
     if len(jobs) > 1 and first.config.logger and (runs := runs_of(sweep)):
-        first.config.logger.summarise(workspace, sweep, runs)
+        first.config.logger.summarise(session.pool, workspace, sweep, runs)
     return sweep
 
 
