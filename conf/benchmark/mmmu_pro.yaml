@@ -1,4 +1,4 @@
-# Split 3:1, as in DG-Mem. The authors' headline is the mean of a standard_10 run and a vision run.
+# Split 3:1, as in DG-Mem.
 _target_: musexp.benchmarks.mmmu.MMMUPro
 name: mmmu_pro
-variant: standard_10  # Or standard_4, or vision.
+variant: standard_10  # Or standard_4, vision, or overall: the authors' headline, which is standard_10 and vision.

@@ -34,7 +34,11 @@ class HRBench(Published):
         gold = gold_by_letter(choices, answer(row, "answer"))
         return Problem(
             query=Query(
-                id=row.text("index"), question=question, choices=choices, pictures=(row.picture("image"),), task=category
+                id=row.text("index"),
+                question=question,
+                choices=choices,
+                pictures=(row.picture("image"),),
+                task=category,
             ),
             gold=gold,
             benchmark=self.name,

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from musexp.benchmarks.options import gold_by_text
 from musexp.benchmarks.published import Published, answer
 from musexp.core.problem import Gold, Problem, Query
+from musexp.core.settings import INCIDENTAL
 
 if TYPE_CHECKING:
     from musexp.benchmarks.tables import Row
@@ -22,6 +23,8 @@ _LABELLED = re.compile(r"\s*(?:\(([A-Z])\))?(.*)", re.DOTALL)
 class MMERealWorld(Published):
     name: str = "mme_realworld"
     hub_id: str = "yifanzhang114/MME-RealWorld-Lmms-eval"
+    image_root: Annotated[Path | None, INCIDENTAL] = None
+    """Where the image paths in the authors' JSON start, if not beside it."""
 
     def load(self, cache: Path) -> list[Problem]:
         return list(_with_own_ids(super().load(cache)))
@@ -32,10 +35,11 @@ class MMERealWorld(Published):
     def problem(self, row: "Row") -> Problem:
         if "Question_id" in row:  # The authors' JSON, beside its images.
             name, question, options, letter = "Question_id", "Text", "Answer choices", "Ground truth"
-            picture, subtask = row.picture_file("Image"), f"{row.text('Task')}/{row.text('Subtask')}"
+            picture = row.picture_file("Image", self.image_root and self.image_root.expanduser())
+            subtask, skill = f"{row.text('Task')}/{row.text('Subtask')}", row.text("Category")
         else:
             name, question, options, letter = "index", "question", "multi-choice options", "answer"
-            picture, subtask = row.picture("bytes"), row.text("category")
+            picture, subtask, skill = row.picture("bytes"), row.text("category"), row.text("l2-category")
         choices, gold = _unlabelled(row[options] or [], answer(row, letter))
         return Problem(
             query=Query(
@@ -43,7 +47,11 @@ class MMERealWorld(Published):
             ),
             gold=gold,
             benchmark=self.name,
-            categories={"subtask": (subtask,), "task": (subtask.partition("/")[0],)},
+            categories={
+                "subtask": (subtask,),
+                "task": (subtask.partition("/")[0],),
+                "category": (f"{subtask}/{skill.lower()}",),
+            },
         )
 
     def averages(self, accuracies: Mapping[str, Mapping[str, float]]) -> dict[str, float]:

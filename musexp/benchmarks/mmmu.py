@@ -1,15 +1,19 @@
 """MMMU (Yue et al., 2024) and MMMU-Pro, whose questions all come from it under the same ids."""
 
-import ast
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from musexp.benchmarks.options import gold_by_letter
+from musexp.benchmarks.cells import as_collection
+from musexp.benchmarks.options import gold_by_letter, open_gold
 from musexp.benchmarks.published import Published, answer
 from musexp.core.problem import PLACEHOLDER, Gold, Problem, Query
+from musexp.scoring.replies import OPEN_PRECISION
 
 if TYPE_CHECKING:
     from musexp.benchmarks.tables import Row
@@ -28,6 +32,7 @@ DISCIPLINES = {
     ),
 }
 PRO_CONFIGS = {"standard_4": "standard (4 options)", "standard_10": "standard (10 options)", "vision": "vision"}
+PRO_HEADLINE = ("standard_10", "vision")
 IMAGE_COLUMNS = 7
 
 _DISCIPLINE_OF = {subject: name for name, subjects in DISCIPLINES.items() for subject in subjects.split()}
@@ -52,14 +57,33 @@ class MMMU(Published):
 class MMMUPro(Published):
     name: str = "mmmu_pro"
     hub_id: str = "MMMU/MMMU_Pro"
-    variant: Literal["standard_4", "standard_10", "vision"] = "standard_10"
+    variant: Literal["standard_4", "standard_10", "vision", "overall"] = "standard_10"
+    """`overall` asks each question in both of the forms that the authors' headline averages."""
     train_fraction: float = Field(0.75, ge=0, lt=1)
+
+    def load(self, cache: Path) -> list[Problem]:
+        if self.variant != "overall":
+            return super().load(cache)
+        return [
+            _labelled(problem, variant)
+            for variant in PRO_HEADLINE
+            for problem in self.model_copy(update={"variant": variant}).load(cache)
+        ]
 
     def rows(self, cache: Path) -> list["Row"]:
         return self.read(PRO_CONFIGS[self.variant], "test", cache)
 
     def problem(self, row: "Row") -> Problem:
         return _problem(self.name, row, _screenshot(row) if self.variant == "vision" else _interleaved(row))
+
+    def averages(self, accuracies: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+        variants = accuracies.get("variant", {})
+        return {"Overall": fmean(variants.values())} if len(variants) == len(PRO_HEADLINE) else {}
+
+
+def _labelled(problem: Problem, variant: str) -> Problem:
+    query = replace(problem.query, id=f"{problem.id}#{variant}")
+    return replace(problem, query=query, categories={**problem.categories, "variant": (variant,)})
 
 
 def _interleaved(row: "Row") -> Query:
@@ -91,18 +115,23 @@ def _screenshot(row: "Row") -> Query:
 
 
 def _problem(benchmark: str, row: "Row", query: Query) -> Problem:
-    gold = answer(row, "answer")
     categories = {"subject": (query.task,), "discipline": (_DISCIPLINE_OF[query.task],)}
     if row.has_value("topic_difficulty"):
         categories["difficulty"] = (row.text("topic_difficulty"),)
     return Problem(
         query=query,
-        # Options are compared as written, before missing images make two of them look alike.
-        gold=gold_by_letter(_options(row), gold) if query.choices else Gold(_alternatives(gold)),
+        gold=_gold(row),
         benchmark=benchmark,
         categories=categories,
         kin=(f"mmmu/{query.id}",),
     )
+
+
+def _gold(row: "Row") -> Gold:
+    """Options are compared as written, before missing images make two of them look alike."""
+    if options := _options(row):
+        return gold_by_letter(options, answer(row, "answer"))
+    return replace(open_gold(answer(row, "answer")), precision=OPEN_PRECISION["mmmu"])
 
 
 def _subject(row: "Row") -> str:
@@ -114,23 +143,9 @@ def _subject(row: "Row") -> str:
 
 
 def _options(row: "Row") -> tuple[str, ...]:
-    options = _list_literal(row.text("options"))
-    if options is None:
+    options = as_collection(row["options"])
+    if not isinstance(options, list):
         raise ValueError("`options` is not a Python list")
     if len(options) == 1 and isinstance(options[0], list):  # MMMU-Pro has a row with a nested list.
         options = options[0]
     return tuple(str(option).strip() for option in options)
-
-
-def _alternatives(gold: str) -> tuple[str, ...]:
-    """A list of strings holds alternatives, whereas one of numbers is itself the answer."""
-    items = _list_literal(gold) or []
-    return tuple(map(str, items)) if any(isinstance(item, str) for item in items) else (gold,)
-
-
-def _list_literal(text: str) -> list[object] | None:
-    try:
-        value = ast.literal_eval(text) if text.startswith("[") else None
-    except (SyntaxError, ValueError):
-        return None
-    return value if isinstance(value, list) else None

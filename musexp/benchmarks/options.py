@@ -1,10 +1,13 @@
 """Options and their gold, from the forms in which benchmarks write them."""
 
+import json
 import re
 import string
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
+from musexp.benchmarks.cells import as_collection, as_text, is_empty
 from musexp.core.problem import Gold
 
 _INSTRUCTION = re.compile(
@@ -27,6 +30,17 @@ def gold_by_text(choices: Sequence[str], *texts: str) -> Gold:
     if not letters:
         raise ValueError(f"the answer {texts[0]!r} is not among its options")
     return Gold(letters, "choice")
+
+
+def open_gold(answer: Any) -> Gold:
+    """A list of texts holds alternatives. A list of numbers, such as `[3, 8]`, is itself the answer."""
+    items = as_collection(answer)
+    spelled_numbers = isinstance(answer, str) and not re.search("['\"]", answer)
+    if isinstance(items, list) and not spelled_numbers and any(isinstance(item, str) for item in items):
+        if any(map(is_empty, items)):
+            raise ValueError("one of its answers is empty")
+        return Gold(tuple(map(as_text, items)))
+    return Gold((json.dumps(answer, default=as_text) if isinstance(answer, list) else as_text(answer),))
 
 
 def without_instruction(text: str) -> str:

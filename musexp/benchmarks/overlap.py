@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from musexp.core.errors import DataError
 from musexp.core.hashing import digest, fingerprint
 from musexp.core.picture import Picture
 from musexp.core.problem import Problem
@@ -19,13 +18,9 @@ THREADS = min(8, os.cpu_count() or 1)
 """Few enough that as many decoded 8K images fit in memory."""
 
 
-def marks(problem: Problem, pixel_hashes: Shelf) -> frozenset[str]:
-    """Two problems overlap if their marks meet. Banks store marks, so how they are made must not change."""
-    return _marks(problem, lambda picture: _pixel_hash(picture, pixel_hashes))
-
-
 def marks_of(problems: Sequence[Problem], pixel_hashes: Shelf) -> list[frozenset[str]]:
-    return _in_threads(lambda problem: marks(problem, pixel_hashes), problems)
+    """Two problems overlap if their marks meet. Banks store marks, so how they are made must not change."""
+    return _in_threads(lambda problem: _marks(problem, lambda picture: _pixel_hash(picture, pixel_hashes)), problems)
 
 
 def drop_overlap(source: Sequence[Problem], test: Sequence[Problem], pixel_hashes: Shelf) -> tuple[list[Problem], int]:
@@ -82,11 +77,5 @@ def _pixel_hash(picture: Picture, pixel_hashes: Shelf) -> str:
 
 
 def _in_threads(work: Callable[[Problem], T], problems: Iterable[Problem]) -> list[T]:
-    def explained(problem: Problem) -> T:
-        try:
-            return work(problem)
-        except OSError as error:
-            raise DataError(f"An image of {problem.uid} cannot be read: {error}. Replace or remove it.") from error
-
     with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(explained, problems))
+        return list(pool.map(work, problems))

@@ -1,7 +1,7 @@
 """Reads a data set through `datasets`, into rows whose images stay in memory-mapped files."""
 
-import base64
 import glob
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,9 +10,12 @@ from typing import Any
 
 import datasets
 import huggingface_hub
+import pyarrow
+import pyarrow.compute
 
+from musexp.benchmarks.mapped import Base64Picture, MappedPicture
 from musexp.core.errors import DataError
-from musexp.core.picture import EncodedPicture, Picture
+from musexp.core.picture import Picture
 
 _READERS = {
     ".parquet": datasets.Dataset.from_parquet,
@@ -34,38 +37,45 @@ class Row:
         return column in self.columns
 
     def __getitem__(self, column: str) -> Any:
-        return self._cell(column).as_py()
+        return self._cell(column)[0].as_py()
 
     def text(self, column: str) -> str:
         value = self[column]
         return "" if value is None else str(value).strip()
 
     def has_value(self, column: str) -> bool:
-        return column in self and self._cell(column).is_valid
+        return column in self and not self._cell(column).null_count
 
-    def is_image(self, column: str) -> bool:
-        """Whether the column is a `datasets.Image`, as opposed to text."""
-        return self._cell(column).type.num_fields > 0
+    def is_text(self, column: str) -> bool:
+        return self._cell(column).type in (pyarrow.string(), pyarrow.large_string())
 
     def picture(self, column: str) -> Picture:
-        """The picture in a column of images or of base64 text."""
-        cell = self._cell(column)
-        if not self.is_image(column) and cell.is_valid:
-            return EncodedPicture(lambda: base64.b64decode(cell.as_buffer()))
-        if not (cell.is_valid and cell["bytes"].is_valid):
+        """The picture in a column of `datasets.Image`, of bytes or of base64 text."""
+        cell, name = self._cell(column), f"`{column}` of row {self.position + 1}"
+        if pyarrow.types.is_struct(cell.type):
+            cell = pyarrow.compute.struct_field(cell, "bytes")
+        if cell.null_count:
             raise ValueError(f"`{column}` holds no image")
-        return EncodedPicture(cell["bytes"].as_py)
+        if self.is_text(column):
+            return Base64Picture(memoryview(_content(cell)), name)
+        return MappedPicture(_content(cell), name)
 
-    def picture_file(self, column: str) -> Picture:
-        path = self.folder / self.text(column)
-        if not path.is_file():
-            raise ValueError(f"its image {path} is missing. Put the images beside the questions")
-        return Picture.from_file(path)
+    def picture_file(self, column: str, root: Path | None = None) -> Picture:
+        return Picture.from_file((root or self.folder) / self.text(column))
 
     def _cell(self, column: str) -> Any:
+        """An array of one value, which is a view of the file where an Arrow scalar would be a copy."""
         if column not in self:
             raise ValueError(f"there is no column `{column}` among {', '.join(self.columns)}")
-        return self.columns[column][self.position]
+        return self.columns[column].slice(self.position, 1).chunk(0)
+
+
+def _content(cell: Any) -> Any:
+    """A view of the bytes in an array of one text or binary value."""
+    cell = cell.cast(pyarrow.large_binary())
+    _, offsets, data = cell.buffers()
+    start, end = struct.unpack_from("2q", offsets, 8 * cell.offset)
+    return data[start:end]
 
 
 def read_local(path: Path, config: str | None, split: str, cache: Path) -> list[Row]:

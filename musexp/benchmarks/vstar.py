@@ -25,14 +25,14 @@ class VStar(Published):
         folder = self.path
         if folder is None:
             rows = self.read(None, "test", cache)
-            if all(row.is_image("image") for row in rows):
+            if not any(row.is_text("image") for row in rows):
                 return rows
             folder = hub_folder(self.hub_id, self.revision)
         return read_local(folder / QUESTIONS if (folder / QUESTIONS).is_file() else folder, None, "test", cache)
 
     def problem(self, row: "Row") -> Problem:
         question, choices = split_options(row.text("text"))
-        picture = row.picture("image") if row.is_image("image") else row.picture_file("image")
+        picture = row.picture_file("image") if row.is_text("image") else row.picture("image")
         category = row.text("category")
         return Problem(
             query=Query(

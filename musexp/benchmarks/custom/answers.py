@@ -1,13 +1,12 @@
 """A row's choices, and the gold that its answer stands for."""
 
-import json
 import re
 import string
 from contextlib import suppress
 from typing import Any, Literal
 
-from musexp.benchmarks.custom.cells import as_collection, as_text, is_empty, loosely, without_gaps
-from musexp.benchmarks.options import gold_by_text, split_options
+from musexp.benchmarks.cells import as_collection, as_text, is_empty, loosely, without_gaps
+from musexp.benchmarks.options import gold_by_text, open_gold, split_options
 from musexp.benchmarks.validation import MAX_CHOICES
 from musexp.core.problem import Gold
 
@@ -25,7 +24,7 @@ def choices_and_gold(cells: dict[str, Any], form: AnswerForm | None) -> tuple[tu
     if is_empty(answer):
         raise ValueError("it has no `answer`")
     if not choices:
-        return (), _open_gold(answer)
+        return (), open_gold(answer)
     if isinstance(answer, list) and len(answer) == 1:
         [answer] = answer
     places = _places(as_text(answer), labels, choices, form)
@@ -103,14 +102,3 @@ def _places(answer: str, labels: list[str], choices: list[str], form: AnswerForm
         return places
     remedy = "; if it counts, set benchmark.answer_is to position_from_0 or position_from_1" * answer.isdecimal()
     raise ValueError(f"the answer {answer!r:.60} is not the {form or 'letter or text'} of any choice{remedy}")
-
-
-def _open_gold(answer: Any) -> Gold:
-    """A list of texts holds alternatives. A list of numbers, such as `[3, 8]`, is itself the answer."""
-    items = as_collection(answer)
-    spelled_numbers = isinstance(answer, str) and not re.search("['\"]", answer)
-    if isinstance(items, list) and not spelled_numbers and any(isinstance(item, str) for item in items):
-        if any(map(is_empty, items)):
-            raise ValueError("one of its answers is empty")
-        return Gold(tuple(map(as_text, items)))
-    return Gold((json.dumps(answer, default=as_text) if isinstance(answer, list) else as_text(answer),))

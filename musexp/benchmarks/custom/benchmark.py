@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, field_validator
 
 from musexp.benchmarks.base import Benchmark
+from musexp.benchmarks.cells import as_text, loosely
 from musexp.benchmarks.custom.answers import AnswerForm, choices_and_gold, without_choices
-from musexp.benchmarks.custom.cells import as_text, loosely
 from musexp.benchmarks.custom.embedded import Embedded
 from musexp.benchmarks.custom.formats import SUFFIXES, ProblemFile
 from musexp.benchmarks.custom.layout import Layout, Role, Row

@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import io
 import json
 import re
 from collections.abc import Iterable
@@ -10,8 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from musexp.benchmarks.custom.cells import as_collection, as_written, is_empty, without_gaps
+from musexp.benchmarks.cells import as_collection, as_written, is_empty, without_gaps
 from musexp.benchmarks.custom.layout import Row
+from musexp.benchmarks.mapped import MappedPicture
 from musexp.core.picture import EncodedPicture
 from musexp.store.files import draft_of, replace_file
 
@@ -45,17 +45,6 @@ class Embedded:
             with pyarrow.memory_map(str(self._images)) as file:
                 self._mapped = file.read_buffer()
         return MappedPicture(self._mapped.slice(offset, length), name)
-
-
-class MappedPicture(EncodedPicture):
-    def __init__(self, buffer: Any, name: str) -> None:
-        super().__init__(buffer.to_pybytes, name)
-        self._buffer = buffer
-
-    def stream(self) -> BinaryIO:
-        import pyarrow
-
-        return io.BufferedReader(pyarrow.BufferReader(self._buffer))
 
 
 def _unpack(row: Row, images: BinaryIO) -> Row:

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from musexp.benchmarks.custom.cells import as_text, is_empty
+from musexp.benchmarks.cells import as_text, is_empty
 from musexp.benchmarks.custom.layout import Layout, Row
 from musexp.core.errors import DataError
 from musexp.core.picture import MAX_FILE_BYTES
