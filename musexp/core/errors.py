@@ -33,6 +33,10 @@ class BudgetSpent(SweepStopped):
     """The command's new calls have reached `budget.calls` or `budget.usd`."""
 
 
+class WriteFailed(SweepStopped, StoreError):
+    """The disk takes no more, so any further call would be paid for and lost."""
+
+
 class CallFailed(Exception):
     """One call failed after its retries. Its problem is `errored`, and the next run tries it again."""
 

@@ -43,11 +43,13 @@ F = TypeVar("F", bound=Form)
 
 
 class Budget(Protocol):
+    """Its methods may block, and are called from many threads."""
+
     def admit(self) -> None:
         """Counts a call that is about to start, or raises `BudgetSpent`."""
 
-    def charge(self, usd: float) -> None:
-        """Counts what a finished call cost."""
+    def charge(self, usd: float | None) -> None:
+        """Counts what a finished call cost, which is None if that is not known."""
 
 
 class Switchboard:
@@ -73,15 +75,19 @@ class Switchboard:
                 raise self._stopped.with_traceback(None)
             try:
                 if self._budget:
-                    self._budget.admit()
-                reply = await make()
+                    await asyncio.to_thread(self._budget.admit)
+                return await asyncio.to_thread(self._keep, key, await make(), price)
             except SweepStopped as stop:
                 self._stopped = stop
                 raise
-            stored = await asyncio.to_thread(self._calls.put, key, reply.model_dump_json().encode())
-            if self._budget and price:
-                self._budget.charge(price.of(reply.input_tokens, reply.output_tokens))
-            return stored
+
+    def _keep(self, key: str, reply: Reply, price: Price | None) -> bytes:
+        stored = self._calls.put(key, reply.model_dump_json().encode())
+        if self._budget and price:
+            # A request that was turned away rightly has no tokens.
+            counted = reply.input_tokens or reply.finish in ("overflow", "refused")
+            self._budget.charge(price.of(reply.input_tokens, reply.output_tokens) if counted else None)
+        return stored
 
 
 class Model:

@@ -2,27 +2,29 @@
 
 import errno
 import io
-import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from pydantic import JsonValue
+from numpy.lib.format import read_array
+from pydantic import JsonValue, ValidationError
 
 from musexp.core.advice import Entry
 from musexp.core.hashing import digest
 from musexp.core.record import Record
 from musexp.core.usage import Loss, Usage
 from musexp.store.files import draft_of, write_durably
-from musexp.store.formats import as_json, damaged, read_inside, read_versioned
+from musexp.store.formats import Id, as_json, damaged, read_inside, read_versioned
 
 FORMAT = 1
 
 
 class Manifest(Record):
     format: int = FORMAT
-    id: str
+    id: Id
     method: str
     learner: str
     """The class that built it, which tells what kind of entries it holds."""
@@ -40,6 +42,19 @@ class Manifest(Record):
     digests: dict[str, str] = {}
 
 
+class _Line(Record):
+    """One line of `entries.jsonl`: an `Entry` whose `keys` only name its views."""
+
+    id: str
+    kind: str
+    text: str
+    sources: tuple[str, ...]
+    label: str
+    utility: float | None
+    data: dict[str, Any]
+    keys: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class SavedBank:
     folder: Path
@@ -53,7 +68,7 @@ class SavedBank:
     def publish(cls, folder: Path, manifest: Manifest, entries: Sequence[Entry]) -> "SavedBank":
         """Returns the bank that stands, which is another writer's if that one was first."""
         views = sorted({view for entry in entries for view in entry.keys})
-        lines = [json.dumps({**vars(entry), "keys": sorted(entry.keys)}) + "\n" for entry in entries]
+        lines = [_Line(**vars(entry) | {"keys": sorted(entry.keys)}).model_dump_json() + "\n" for entry in entries]
         with draft_of(folder) as draft:
             draft.mkdir()
 
@@ -64,7 +79,7 @@ class SavedBank:
             digests = {"entries.jsonl": write("entries.jsonl", "".join(lines).encode())}
             for number, view in enumerate(views):
                 array = io.BytesIO()
-                np.save(array, np.stack([entry.keys[view] for entry in entries if view in entry.keys]))
+                np.save(array, np.array([entry.keys[view] for entry in entries if view in entry.keys], np.float32))
                 digests[_array_name(number)] = write(_array_name(number), array.getvalue())
             filled = manifest.model_copy(update={"size": len(entries), "views": tuple(views), "digests": digests})
             write("manifest.json", as_json(filled))
@@ -77,17 +92,27 @@ class SavedBank:
 
     def entries(self, with_keys: bool = True) -> list[Entry]:
         try:
-            rows = [json.loads(line) for line in self._read("entries.jsonl").splitlines()]
-            vectors = {
-                view: iter(np.load(io.BytesIO(self._read(_array_name(number))), allow_pickle=False))
-                for number, view in enumerate(self.manifest.views if with_keys else ())
-            }
-            for row in rows:
-                row["sources"] = tuple(row["sources"])
-                row["keys"] = {view: next(vectors[view]) for view in row["keys"] if with_keys}
-            return [Entry(**row) for row in rows]
-        except (ValueError, KeyError, TypeError, StopIteration) as error:
-            raise damaged(self.folder / "entries.jsonl", repr(error)) from error
+            lines = [_Line.model_validate_json(line) for line in self._read("entries.jsonl").splitlines()]
+        except ValidationError as error:
+            raise damaged(self.folder / "entries.jsonl", error) from error
+        counts = Counter(view for line in lines for view in line.keys if with_keys)
+        vectors = {view: iter(self._vectors(view, count)) for view, count in counts.items()}
+        return [
+            Entry(**vars(line) | {"keys": {view: next(vectors[view]) for view in line.keys if with_keys}})
+            for line in lines
+        ]
+
+    def _vectors(self, view: str, count: int) -> np.ndarray:
+        if view not in self.manifest.views:
+            raise damaged(self.folder / "manifest.json", f"it lacks the view {view!r}")
+        name = _array_name(self.manifest.views.index(view))
+        try:
+            array = read_array(io.BytesIO(self._read(name)), allow_pickle=False)
+        except ValueError as error:
+            raise damaged(self.folder / name, error) from error
+        if array.dtype != np.float32 or array.shape[:-1] != (count,) or not np.isfinite(array).all():
+            raise damaged(self.folder / name, f"it does not hold {count} finite float32 vectors")
+        return array
 
     def _read(self, name: str) -> bytes:
         data = read_inside(self.folder, name)

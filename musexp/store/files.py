@@ -1,5 +1,6 @@
 """Writing files so that a reader sees all of one or none of it."""
 
+import errno
 import os
 import shutil
 import uuid
@@ -7,25 +8,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from musexp.core.errors import StoreError
+from musexp.core.errors import WriteFailed
+
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOSYS, errno.EOPNOTSUPP)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Makes the folder of `path`, and turns the disk's refusals into `WriteFailed`."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise WriteFailed(
+            f"Cannot write {path}: {error.strerror}. Once that is mended, run the same command again."
+        ) from error
 
 
 @contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """A hidden name beside `path`, to fill and then move there. Whatever is left under it is removed."""
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write {path}: {error.strerror}. Once that is mended, run the same command again."
-        ) from error
-    finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        elif draft.exists():
-            draft.unlink()
+    with writing(path):
+        try:
+            yield draft
+        finally:
+            if draft.is_dir():
+                shutil.rmtree(draft)
+            elif draft.exists():
+                draft.unlink()
 
 
 def write_durably(path: Path, data: bytes) -> None:
@@ -35,10 +46,10 @@ def write_durably(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def replace_file(path: Path, data: bytes, durably: bool = True) -> None:
+def replace_file(path: Path, data: bytes) -> None:
     """The last writer wins."""
     with draft_of(path) as draft:
-        (write_durably if durably else Path.write_bytes)(draft, data)
+        write_durably(draft, data)
         draft.replace(path)
 
 
@@ -50,3 +61,9 @@ def create_file(path: Path, data: bytes) -> None:
             path.hardlink_to(draft)
         except FileExistsError:
             return
+        except OSError as error:
+            if error.errno not in _NO_HARD_LINKS:
+                raise
+            # On a mounted bucket or a Windows share, only writers of the same instant can replace each other.
+            if not path.exists():
+                draft.replace(path)

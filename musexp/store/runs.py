@@ -1,6 +1,7 @@
 """The record of a run."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +13,15 @@ from pydantic import JsonValue, ValidationError
 
 from musexp.core.advice import Advice
 from musexp.core.episode import Episode, Outcome
+from musexp.core.errors import StoreError
 from musexp.core.hashing import digest
 from musexp.core.record import Record
 from musexp.core.usage import Loss, Usage
 from musexp.store.files import replace_file
-from musexp.store.formats import as_json, damaged, folders_with, read_inside, read_versioned
+from musexp.store.formats import Id, TooNew, as_json, damaged, folders_with, read_inside, read_versioned
 from musexp.store.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 
@@ -69,7 +73,7 @@ class Results(Record):
     """`results.json`."""
 
     format: int = FORMAT
-    id: str
+    id: Id
     status: Literal["complete", "incomplete"]
     error: str | None = None
     benchmark: str
@@ -98,7 +102,7 @@ class Results(Record):
     """With `tokens`, what the run costs from an empty workspace, its banks included."""
     usage: tuple[Usage, ...] = ()
     malformed: dict[str, Loss] = {}
-    banks: tuple[str, ...] = ()
+    banks: tuple[Id, ...] = ()
     overlap_dropped: int = 0
     """Source problems left out because they overlap the test set."""
     thresholds: dict[str, float] = {}
@@ -122,13 +126,10 @@ class Run:
 
     @cached_property
     def predictions(self) -> list[Prediction]:
-        path, lines = self.folder / "predictions.jsonl", read_inside(self.folder, "predictions.jsonl")
-        if digest(lines) != self.results.predictions_digest:
-            raise damaged(path, "it is not the file that results.json describes")
         try:
-            return [Prediction.model_validate_json(line) for line in lines.splitlines()]
+            return [Prediction.model_validate_json(line) for line in _checked_lines(self)]
         except ValidationError as error:
-            raise damaged(path, error) from error
+            raise damaged(self.folder / "predictions.jsonl", error) from error
 
 
 def list_runs(workspace: Workspace) -> list[Run]:
@@ -150,12 +151,32 @@ def write_run(
     lines = b"".join(prediction.model_dump_json().encode() + b"\n" for prediction in predictions)
     results = results.model_copy(update={"predictions_digest": digest(lines)})
     with workspace.lock(f"run-{results.id}"):
-        if results.status != "complete" and (folder / "results.json").exists():
-            standing = Run.open(folder)
-            if standing.results.status == "complete":
-                return standing
+        standing = _intact_run(folder)
+        if standing and standing.results.status == "complete" and results.status != "complete":
+            return standing
         replace_file(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode())
         replace_file(folder / "split.json", json.dumps(split, indent=1).encode())
         replace_file(folder / "predictions.jsonl", lines)
         replace_file(folder / "results.json", as_json(results))
     return Run(folder, results)
+
+
+def _intact_run(folder: Path) -> Run | None:
+    if not (folder / "results.json").exists():
+        return None
+    try:
+        run = Run.open(folder)
+        _checked_lines(run)
+    except TooNew:
+        raise
+    except StoreError:
+        log.warning("The earlier record in %s is damaged, so it is written again.", folder)
+        return None
+    return run
+
+
+def _checked_lines(run: Run) -> list[bytes]:
+    content = read_inside(run.folder, "predictions.jsonl")
+    if digest(content) != run.results.predictions_digest:
+        raise damaged(run.folder / "predictions.jsonl", "it is not the file that results.json describes")
+    return content.splitlines()

@@ -8,22 +8,26 @@ a million values take about a thousand files. Every value carries a checksum.
 """
 
 import asyncio
+import errno
+import itertools
 import logging
+import os
+import re
 import threading
 import time
 import uuid
 import zlib
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from musexp.core.concurrency import SingleFlight
-from musexp.core.errors import StoreError
 from musexp.store.files import create_file, replace_file
 
 log = logging.getLogger(__name__)
 
+_KEY = re.compile("[0-9a-f]{32}")
 _ROW = np.dtype([("key", "S32"), ("start", "<u8"), ("length", "<u4")])
 _COUNT_BYTES = 8
 _CHECKSUM_BYTES = 4
@@ -37,30 +41,40 @@ class Shelf:
         self._pack_size = pack_size
         self._packs = _Packs(root / "packs")
         self._packing = threading.Lock()
-        self._puts = 0
+        self._puts = itertools.count()
         self._damaged: set[str] = set()
         self._flights: SingleFlight[bytes] = SingleFlight()
 
     def get(self, key: str) -> bytes | None:
-        if (value := self._packed(key)) is not None:
+        """Changes nothing on disk. A key may come from someone else's record, so only a fingerprint is looked up."""
+        if not _KEY.fullmatch(key):
+            return None
+        if (value := _first_intact(key, self._packs.find(key))) is not None:
             return value
         loose = self._loose(key)
         # Packs are listed after the loose file is read: a packer may have just moved it, and a
         # packed value is always older than a loose one.
-        if self._packs.refresh() and (value := self._packed(key)) is not None:
-            return value
-        return loose
+        self._packs.refresh()
+        copies = [*self._packs.find(key), *loose]
+        value = _first_intact(key, copies)
+        if value is None and copies and key not in self._damaged:
+            self._damaged.add(key)
+            log.warning("The stored item %s in %s is damaged, so it is made again.", key, self.root)
+        return value
 
     def put(self, key: str, value: bytes) -> bytes:
         """Stores a value unless the key has one, and returns the one that stands."""
-        create_file(self.root / "loose" / key, _checksum(key, value) + value)
+        if not _KEY.fullmatch(key):
+            raise ValueError(f"{key!r} is not a fingerprint.")
+        path, sealed = self.root / "loose" / key, _checksum(key, value) + value
+        create_file(path, sealed)
         standing = self.get(key)
         if standing is None:
-            raise StoreError(f"{self.root} did not keep what was just written. Check its file system.")
-        self._puts += 1
-        if self._puts % (self._pack_size // 8 + 1) == 1:
+            # A damaged file was in the way.
+            replace_file(path, sealed)
+        if next(self._puts) % (self._pack_size // 8 + 1) == 0:
             self._pack_if_crowded()
-        return standing
+        return value if standing is None else standing
 
     async def obtain(self, key: str, make: Callable[[], Awaitable[bytes]]) -> bytes:
         """The stored value, made and stored first if there is none. Concurrent callers share the work."""
@@ -71,46 +85,28 @@ class Shelf:
 
         return await self._flights.run(key, find_or_make)
 
-    def _packed(self, key: str) -> bytes | None:
-        values = (self._verified(key, sealed) for sealed in self._packs.find(key))
-        return next((value for value in values if value is not None), None)
-
-    def _loose(self, key: str) -> bytes | None:
-        path = self.root / "loose" / key
+    def _loose(self, key: str) -> list[bytes]:
+        """The loose copy of a key, if there is one."""
         try:
-            value = self._verified(key, path.read_bytes())
-        except FileNotFoundError:
-            return None
-        if value is None:
-            path.unlink(missing_ok=True)
-        return value
-
-    def _verified(self, key: str, sealed: bytes) -> bytes | None:
-        value = sealed[_CHECKSUM_BYTES:]
-        if sealed[:_CHECKSUM_BYTES] == _checksum(key, value):
-            return value
-        if key not in self._damaged:
-            self._damaged.add(key)
-            log.warning("The stored item %s in %s is damaged, so it is made again.", key, self.root)
-        return None
+            return [(self.root / "loose" / key).read_bytes()]
+        except OSError as error:
+            # NFS calls a file stale that a packer on another machine has removed.
+            if error.errno not in (errno.ENOENT, errno.ESTALE):
+                raise
+            return []
 
     def _pack_if_crowded(self) -> None:
         with self._packing:
-            paths = list((self.root / "loose").glob("[0-9a-f]" * 32))
-            if len(paths) < self._pack_size:
+            keys = list(filter(_KEY.fullmatch, _names_in(self.root / "loose")))
+            if len(keys) < self._pack_size:
                 return
-            values = {path.name: self._loose(path.name) for path in paths}
+            intact = {key: copy for key in keys for copy in self._loose(key) if _is_intact(key, copy)}
             self._packs.refresh()
             self._packs.write(
-                {
-                    key: _checksum(key, value) + value
-                    for key, value in values.items()
-                    if value is not None and self._packed(key) is None
-                }
+                {key: copy for key, copy in intact.items() if _first_intact(key, self._packs.find(key)) is None}
             )
-            for path in paths:
-                if values[path.name] is not None:
-                    path.unlink(missing_ok=True)
+            for key in intact:
+                (self.root / "loose" / key).unlink(missing_ok=True)
 
 
 class _Packs:
@@ -135,12 +131,14 @@ class _Packs:
             )
         for path, start, length in places:
             with path.open("rb") as file:
-                file.seek(start)
-                yield file.read(length)
+                # A damaged row may point anywhere.
+                size = os.fstat(file.fileno()).st_size
+                file.seek(min(start, size))
+                yield file.read(min(length, size))
 
-    def refresh(self) -> bool:
-        """Takes in the packs that have appeared, and says whether there are any packs."""
-        names = {path.name for path in self._folder.glob("*.pack")}
+    def refresh(self) -> None:
+        """Takes in the packs that have appeared."""
+        names = {name for name in _names_in(self._folder) if name.endswith(".pack")}
         with self._lock:
             if fresh := [self._folder / name for name in names - self._names]:
                 indexes = [_read_index(path) for path in fresh]
@@ -151,7 +149,6 @@ class _Packs:
                 self._keys = np.ascontiguousarray(self._rows["key"])
                 self._paths += fresh
                 self._names |= names
-        return bool(names)
 
     def write(self, sealed: dict[str, bytes]) -> None:
         if not sealed:
@@ -170,6 +167,22 @@ def _read_index(path: Path) -> np.ndarray:
             log.warning("The pack %s is damaged, so what it held is made again.", path)
             return np.empty(0, _ROW)
         return np.fromfile(file, _ROW, count)
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        # Every new call lists the packs, and making a `Path` of each would take most of its time.
+        return os.listdir(folder)  # noqa: PTH208
+    except FileNotFoundError:
+        return []
+
+
+def _first_intact(key: str, copies: Iterable[bytes]) -> bytes | None:
+    return next((copy[_CHECKSUM_BYTES:] for copy in copies if _is_intact(key, copy)), None)
+
+
+def _is_intact(key: str, copy: bytes) -> bool:
+    return copy[:_CHECKSUM_BYTES] == _checksum(key, copy[_CHECKSUM_BYTES:])
 
 
 def _checksum(key: str, value: bytes) -> bytes:

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from musexp.core.record import Record
 from musexp.store.files import replace_file
-from musexp.store.formats import as_json, folders_with, read_versioned
+from musexp.store.formats import Id, as_json, folders_with, read_versioned
 from musexp.store.workspace import Workspace
 
 FORMAT = 1
@@ -20,7 +20,7 @@ class Job(Record):
     varied: tuple[str, ...] = ()
     """The overrides that set it apart from the sweep's other jobs."""
     status: Literal["waiting", "complete", "incomplete", "failed"] = "waiting"
-    run: str | None = None
+    run: Id | None = None
     error: str | None = None
 
 

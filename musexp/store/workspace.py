@@ -4,7 +4,10 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
+from musexp.store.formats import TooNew
 from musexp.store.shelf import Shelf
+
+SHELF_FORMAT = 1
 
 
 class Workspace:
@@ -12,11 +15,11 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.calls = Shelf(root / "calls" / "v1")
-        self.vectors = Shelf(root / "vectors" / "v1")
-        self.tool_results = Shelf(root / "tool_results" / "v1")
-        self.pixel_hashes = Shelf(root / "pixel_hashes" / "v1")
-        self.previews = Shelf(root / "previews" / "v1")
+        self.calls = _shelf(root / "calls")
+        self.vectors = _shelf(root / "vectors")
+        self.tool_results = _shelf(root / "tool_results")
+        self.pixel_hashes = _shelf(root / "pixel_hashes")
+        self.previews = _shelf(root / "previews")
         """A small JPEG of each picture in a run record, by the picture's digest."""
         self.banks = root / "banks"
         self.runs = root / "runs"
@@ -27,3 +30,11 @@ class Workspace:
     def lock(self, name: str) -> BaseFileLock:
         """A lease that the operating system ends when its holder dies."""
         return FileLock(self.root / "locks" / name)
+
+
+def _shelf(folder: Path) -> Shelf:
+    """Refuses a later release's shelf, as passing over it would pay again for all that it holds."""
+    found = max((int(path.name[1:]) for path in folder.glob("v*") if path.name[1:].isdecimal()), default=0)
+    if found > SHELF_FORMAT:
+        raise TooNew.of(folder, found, SHELF_FORMAT)
+    return Shelf(folder / f"v{SHELF_FORMAT}")
