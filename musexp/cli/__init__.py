@@ -1,30 +1,76 @@
 """The command line. Each verb is a module that is imported only when it is used, so that help comes at once."""
 
+import errno
 import os
 import shlex
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from musexp.cli.arguments import parse_arguments
 from musexp.core.errors import Interrupted, MusexpError
+from musexp.models.endpoint.keys import REMEDY, holds_key
 from musexp.runners.console import STATUS, show_log
 from musexp.runners.signals import interruptible
+
+_GRACE_SECONDS = 4.0
+_DISK_REFUSALS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     typed = list(sys.argv[1:] if argv is None else argv)
+    # Checked before anything can quote an argument.
+    for position, text in enumerate(typed, 1):
+        if holds_key(text):
+            return _fail(
+                f"Argument {position} seems to hold a key, or an address with credentials or a query. "
+                f"Commands are saved and logged, so this one is not run. {REMEDY}."
+            )
     verb, arguments = parse_arguments(typed)
     arguments.command_line = shlex.join(["musexp", *typed])
     show_log()
+    ending = _Ending(arguments.command_line)
     try:
-        with interruptible():
+        with interruptible(ending.soon):
             return import_module(f"musexp.cli.{verb}").main(arguments)
     except MusexpError as error:
-        STATUS.print(f"Error: {error}", style="red", soft_wrap=True)
-        return 1
+        return _fail(str(error))
+    except OSError as error:
+        # Libraries write in the workspace too.
+        if error.errno not in _DISK_REFUSALS:
+            raise
+        cause = f"{error.strerror} ({error.filename})" if error.filename else error.strerror
+        return _fail(f"{cause}. Once that is mended, run the same command again.")
     except Interrupted as interruption:
-        STATUS.print(f"Interrupted. Finished calls are stored. To resume:\n  {arguments.command_line}", soft_wrap=True)
-        sys.stdout.flush()
-        # A local model may be deep in a batch, and a normal exit would wait for its thread.
-        os._exit(128 + interruption.signal_number)
+        ending.now(interruption.signal_number)
+
+
+def _fail(message: str) -> int:
+    STATUS.print(f"Error: {message}", style="red", soft_wrap=True)
+    return 1
+
+
+class _Ending:
+    """How a command ends on a signal. Nothing on disk depends on a tidy exit."""
+
+    def __init__(self, command_line: str) -> None:
+        self._command_line = command_line
+        self._once = threading.Lock()
+
+    def soon(self, signal_number: int) -> None:
+        """Bounds the tidying up, in which a library may hang or swallow the interruption."""
+        threading.Timer(_GRACE_SECONDS, self.now, [signal_number]).start()
+
+    def now(self, signal_number: int) -> NoReturn:
+        with self._once:
+            try:
+                STATUS.show_cursor()
+                STATUS.print(
+                    f"Interrupted. Finished calls are stored. To resume:\n  {self._command_line}", soft_wrap=True
+                )
+                sys.stdout.flush()
+            finally:
+                # A local model may be deep in a batch, and a normal exit would wait for its thread.
+                os._exit(128 + signal_number)

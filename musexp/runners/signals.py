@@ -2,22 +2,31 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from types import FrameType
 
 from musexp.core.errors import Interrupted
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """Within this, SIGINT and SIGTERM raise `Interrupted`. Only the main thread can receive them."""
 
-    def interrupt(number: int, frame: FrameType | None) -> None:
+@dataclass(frozen=True)
+class _Handler:
+    notify: Callable[[int], None]
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        self.notify(number)
         raise Interrupted(number)
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    earlier = {number: signal.signal(number, interrupt) for number in numbers}
+
+@contextmanager
+def interruptible(notify: Callable[[int], None] = lambda number: None) -> Iterator[None]:
+    """Within this, SIGINT and SIGTERM call `notify` and raise `Interrupted`. Of nested uses, the outermost holds."""
+    can_receive = threading.current_thread() is threading.main_thread()
+    taken = isinstance(signal.getsignal(signal.SIGINT), _Handler)
+    earlier = {number: signal.signal(number, _Handler(notify)) for number in _SIGNALS if can_receive and not taken}
     try:
         yield
     finally:

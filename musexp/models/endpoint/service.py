@@ -2,13 +2,14 @@
 
 import os
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from musexp.core.errors import ModelUnavailable
 from musexp.core.settings import INCIDENTAL, Settings
+from musexp.models.endpoint.keys import REMEDY, holds_key
 
 
 class Retries(Settings):
@@ -60,6 +61,13 @@ class Service(Settings):
             raise ValueError("give the upper-case name of an environment variable that holds the key, not the key")
         return name
 
+    @model_validator(mode="after")
+    def _holds_no_key(self) -> Self:
+        for name, value in self:
+            if holds_key(str(value), self.api_key_env):
+                raise ValueError(f"{name} seems to hold a key, and configs are saved and logged. {REMEDY}")
+        return self
+
     def api_key(self) -> str:
         """The key, or nothing where the config names no variable."""
         if self.api_key_env is None:
@@ -74,10 +82,7 @@ class Service(Settings):
 
 def _plain_address(url: str) -> str:
     if any(mark in url for mark in "@?#"):
-        raise ValueError(
-            "an address may hold no credentials or query, since configs are saved and logged. "
-            "Put the key in an environment variable, and name that in api_key_env"
-        )
+        raise ValueError(f"an address may hold no credentials or query, since configs are saved and logged. {REMEDY}")
     parts = urlsplit(url.strip())
     if (
         parts.scheme not in ("http", "https")
