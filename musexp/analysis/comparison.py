@@ -1,8 +1,8 @@
 """Sets each row beside its baseline, problem by problem."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
 
 from musexp.analysis.rows import Row, pool_seeds
 from musexp.analysis.settings import Filter, as_overrides, differing, facts_of, matches
@@ -27,15 +27,14 @@ class Comparison:
     rows: list[Row]
     contrasts: dict[Row, Contrast]
     """For each row that has a baseline."""
-    adjusted_p: dict[Row, float]
-    """Holm's correction over all the contrasts."""
     missing: Sequence[Job] = ()
     notes: Sequence[str] = ()
 
-    @property
-    def sections(self) -> Iterator[tuple[str, list[Row]]]:
-        """The rows of each test set and backbone."""
-        return ((name, list(rows)) for name, rows in groupby(self.rows, key=lambda row: row.section))
+    @cached_property
+    def adjusted_p(self) -> dict[Row, float]:
+        """Holm's correction over all the contrasts."""
+        adjusted = holm([paired.difference.p for paired in self.contrasts.values()])
+        return dict(zip(self.contrasts, adjusted, strict=True))
 
 
 def compare(runs: Sequence[Run], baseline: Filter | None = None, *, missing: Sequence[Job] = ()) -> Comparison:
@@ -46,14 +45,21 @@ def compare(runs: Sequence[Run], baseline: Filter | None = None, *, missing: Seq
     """
     rows = pool_seeds(runs)
     chosen = [row for row in rows if baseline and any(matches(facts_of(run), baseline) for run in row.runs)]
-    contrasts = {}
-    for row in rows:
-        candidates = ([] if row in chosen else chosen) if baseline else _without_memory(row, rows)
-        if (other := most_like(row, candidates)) and (paired := contrast(row, other)):
-            contrasts[row] = paired
-    adjusted = holm([paired.difference.p for paired in contrasts.values()])
+    if baseline:
+        baselines = {row: most_like(row, chosen) for row in rows if row not in chosen}
+    else:
+        baselines = {row: without_memory(row, rows) for row in rows}
+    contrasts = _contrasts(baselines)
     notes = [f"No run matches the baseline {as_overrides(baseline)}."] if baseline and not chosen else []
-    return Comparison(rows, contrasts, dict(zip(contrasts, adjusted, strict=True)), missing, notes)
+    return Comparison(rows, contrasts, missing, notes)
+
+
+def compare_ablations(runs: Sequence[Run]) -> Comparison:
+    """Only the rows with an ablation or a control, each set against its whole memory, and those wholes."""
+    rows = pool_seeds(runs)
+    contrasts = _contrasts({row: whole_memory(row, rows) for row in rows})
+    wholes = {paired.baseline for paired in contrasts.values()}
+    return Comparison([row for row in rows if row in contrasts or row in wholes], contrasts)
 
 
 def contrast(row: Row, baseline: Row) -> Contrast | None:
@@ -78,7 +84,21 @@ def most_like(row: Row, candidates: Sequence[Row]) -> Row | None:
     return min((other for other in candidates if other.test_set == row.test_set), key=distance, default=None)
 
 
-def _without_memory(row: Row, rows: Sequence[Row]) -> list[Row]:
+def without_memory(row: Row, rows: Sequence[Row]) -> Row | None:
     """On the same backbone. A row that has no memory itself, such as self-consistency, takes a plainer one."""
     plain = [other for other in rows if other.memory == "none" and other.section == row.section]
-    return plain if row.memory != "none" else [other for other in plain if other.number < row.number]
+    return most_like(row, plain if row.memory != "none" else [other for other in plain if other.number < row.number])
+
+
+def whole_memory(row: Row, rows: Sequence[Row]) -> Row | None:
+    """The same memory without the row's ablation or control, if it has either."""
+
+    def is_whole(each: Row) -> bool:
+        return each.settings["ablation.name"] == each.settings["control.name"] == "none"
+
+    alike = [other for other in rows if (other.section, other.memory) == (row.section, row.memory)]
+    return None if is_whole(row) else most_like(row, [other for other in alike if is_whole(other)])
+
+
+def _contrasts(baselines: Mapping[Row, Row | None]) -> dict[Row, Contrast]:
+    return {row: paired for row, other in baselines.items() if other and (paired := contrast(row, other))}

@@ -1,5 +1,7 @@
 """How tables and figures write numbers. Accuracies are stored from 0 to 1, and read as percentages."""
 
+import re
+
 from musexp.analysis.statistics import Interval
 
 
@@ -32,3 +34,12 @@ def count(number: float) -> str:
         if number >= size:
             return f"{number / size:.1f}{letter}"
     return f"{number:.0f}"
+
+
+def setting(number: float) -> str:
+    return str(number).removesuffix(".0")
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, or the control characters that would steer a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

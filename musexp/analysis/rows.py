@@ -1,7 +1,7 @@
 """A row of a comparison: the runs that differ only in their seed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
@@ -24,6 +24,11 @@ from musexp.core.hashing import fingerprint
 from musexp.store.runs import Prediction, Run
 
 _TEST_PARTS = ("benchmark", "split")
+_MARKS = {
+    "†": "Incomplete: errored problems are left out. Run the same command again to retry them.",
+    "‡": "Used the test set's answers while being tested, so it is not comparable with frozen rows.",
+    "§": "Learned online from its own judgement of the test problems.",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,9 @@ class Scores:
                 verdicts[prediction.id].append(prediction.correct)
                 groups[prediction.id] = prediction.group
         return cls({problem: fmean(verdicts[problem]) for problem in sorted(verdicts)}, groups)
+
+    def among(self, problems: Collection[str]) -> "Scores":
+        return Scores({name: score for name, score in self.by_problem.items() if name in problems}, self.groups)
 
     @property
     def accuracy(self) -> float | None:
@@ -81,14 +89,23 @@ class Row:
 
     @property
     def label(self) -> str:
-        """Its memory, and whatever else tells it from the other rows of its section."""
-        return self.label_without()
+        return f"{self.name_without()} {self.marks}".strip()
 
-    def label_without(self, *hidden: str) -> str:
+    @property
+    def bank_name(self) -> str:
+        """Its name without the settings that leave its bank as it is."""
+        return self.name_without("control.name", *(key for key in self.shown if ".retrieval." in key))
+
+    def name_without(self, *hidden: str) -> str:
+        """Its memory, and whatever else tells it from the other rows of its section."""
         keys = [key for key in self.shown if key not in ("memory.name", "backbone.model", *hidden)]
         keys = [key for key in keys if part_of(key) not in _TEST_PARTS]
         keys = [key for key in keys if key not in DEFAULT_NAMES or self.settings[key] != DEFAULT_NAMES[key]]
         return f"{self.memory} {describe(self.settings, keys, self.settings)}".strip()
+
+    @property
+    def marks(self) -> str:
+        return "†" * self.incomplete + ("‡" if self.uses_test_labels else "§" * self.online)
 
     @property
     def incomplete(self) -> bool:
@@ -110,8 +127,18 @@ class Row:
     def scores(self) -> Scores:
         return Scores.of(self.predictions)
 
-    def scores_where(self, keep: Callable[[Prediction], bool]) -> Scores:
-        return Scores.of(filter(keep, self.predictions))
+    @cached_property
+    def categories(self) -> dict[str, dict[str, Scores]]:
+        """For each facet, such as a benchmark's subjects, the scores in each of its categories."""
+        members: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for prediction in self.predictions:
+            for facet, names in prediction.categories.items() if prediction.outcome != "errored" else ():
+                for name in names:
+                    members[facet][name].add(prediction.id)
+        return {
+            facet: {name: self.scores.among(problems) for name, problems in sorted(names.items())}
+            for facet, names in sorted(members.items())
+        }
 
     @property
     def spread(self) -> float | None:
@@ -130,6 +157,20 @@ class Row:
     @property
     def usd(self) -> float | None:
         return mean_price([run.results.usd for run in self.runs])
+
+
+def by_section(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """The rows of each test set and backbone."""
+    sections = defaultdict(list)
+    for row in rows:
+        sections[row.section].append(row)
+    return dict(sections)
+
+
+def mark_notes(rows: Iterable[Row]) -> list[str]:
+    """What the marks on these rows mean."""
+    marks = "".join(row.marks for row in rows)
+    return [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks]
 
 
 def mean_price(prices: Sequence[float | None]) -> float | None:

@@ -1,5 +1,6 @@
 """Chooses the runs that a report or the viewer shows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,9 @@ from musexp.store.formats import damaged
 from musexp.store.runs import Run, list_runs
 from musexp.store.sweeps import Job, Sweep, list_sweeps
 from musexp.store.workspace import Workspace
+
+_INCIDENTAL = re.compile(r"\+*(budget|concurrency|logger|workspace|\w+\.base_url)\b")
+"""The overrides that people change when they resume a job."""
 
 
 @dataclass(frozen=True)
@@ -76,18 +80,20 @@ def _find_sweeps(workspace: Workspace, experiment: str | None, sweep: str | None
 
 
 def _newest_of(sweeps: Sequence[Sweep], workspace: Workspace) -> Selection:
-    """Where a job was run again, or two jobs came to the same settings, the later sweep's run stands."""
-    latest: dict[frozenset[str], Run] = {}
+    """Where two sweeps ran the same job, or came to the same settings, the later one's run stands."""
+    latest: dict[frozenset[str], tuple[str, Run]] = {}
     missing = {}
     for sweep in sweeps:
         for job in sweep.jobs:
-            name = frozenset(job.overrides)
+            name = frozenset(text for text in job.overrides if not _INCIDENTAL.match(text))
             if job.run and (workspace.runs / job.run / "results.json").exists():
                 latest.pop(name, None)
-                latest[name] = Run.open(workspace.runs / job.run)
+                latest[name] = sweep.id, Run.open(workspace.runs / job.run)
             else:
                 missing[name] = job
-    runs = {fingerprint(run.results.test_set, settings_of(run)): run for run in latest.values()}
+    cells = [(fingerprint(run.results.test_set, settings_of(run)), sweep, run) for sweep, run in latest.values()]
+    newest = {cell: sweep for cell, sweep, _ in cells}
+    runs = {run.results.id: run for cell, sweep, run in cells if sweep == newest[cell]}
     try:
         spec = ReportSpec.model_validate(sweeps[-1].plan.report)
     except ValidationError as error:

@@ -40,6 +40,19 @@ def full_key(key: str) -> str:
     return _ALIASES.get(key, key)
 
 
+def parse_filter(typed: Iterable[str]) -> dict[str, JsonValue]:
+    """From `KEY=VALUE` as people type it."""
+    where: dict[str, JsonValue] = {}
+    for text in typed:
+        key, equals, value = text.partition("=")
+        if not (key and equals):
+            raise ConfigError(f"'{text}' is not a filter. Write KEY=VALUE, as in memory=none,muse.")
+        if key in where:
+            raise ConfigError(f"{key} is given twice. Put its values in one filter, as in {key}={where[key]},{value}.")
+        where[key] = value
+    return where
+
+
 def matches(facts: Flat, where: Filter) -> bool:
     return all(is_wanted(facts.get(full_key(key)), wanted) for key, wanted in where.items())
 

@@ -4,19 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from musexp.analysis import notation
-from musexp.analysis.comparison import Comparison, most_like
-from musexp.analysis.rows import Row
+from musexp.analysis.comparison import Comparison, whole_memory
+from musexp.analysis.rows import Row, mark_notes
 from musexp.analysis.settings import brief, differing, part_of
 from musexp.analysis.table import Column, Line, Table
 
-_MARKS = {
-    "†": "Incomplete: errored problems are left out. Run the same command again to retry them.",
-    "‡": "Used the test set's answers while being tested, so it is not comparable with frozen rows.",
-    "§": "Learned online from its own judgement of the test problems.",
-}
+_TITLE = "Accuracy (%) and paired differences (points)"
 
 
-def comparison_table(comparison: Comparison) -> Table:
+def comparison_table(comparison: Comparison, name: str = "comparison", title: str = _TITLE) -> Table:
     """Print it with rich, or ask it for Markdown, CSV or LaTeX."""
     priced = all(row.usd is not None for row in comparison.rows)
     one_baseline = len({paired.baseline for paired in comparison.contrasts.values()}) == 1
@@ -39,27 +35,14 @@ def comparison_table(comparison: Comparison) -> Table:
         *(Column(name, csv_only=True) for name in ("p", "n", "n paired", "complete", "uses test labels", "runs")),
     ]
     lines = [Line(row.section, _values(row, comparison)) for row in comparison.rows]
-    return Table("comparison", "Accuracy (%) and paired differences (points)", columns, lines, [*_notes(comparison)])
-
-
-def marked_label(row: Row, *hidden: str) -> str:
-    return f"{row.label_without(*hidden)} {_marks(row)}".strip()
-
-
-def mark_notes(rows: list[Row]) -> list[str]:
-    """What the marks on these rows mean."""
-    return [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if any(mark in _marks(row) for row in rows)]
-
-
-def _marks(row: Row) -> str:
-    return "†" * row.incomplete + ("‡" if row.uses_test_labels else "§" * row.online)
+    return Table(name, title, columns, lines, [*_notes(comparison)])
 
 
 def _values(row: Row, comparison: Comparison) -> list[object]:
     paired = comparison.contrasts.get(row)
     return [
         row.number,
-        marked_label(row),
+        row.label,
         row.scores.accuracy,
         row.scores.interval,
         len(row.runs),
@@ -101,22 +84,20 @@ def _notes(comparison: Comparison) -> Iterator[str]:
 def _caveats(row: Row, comparison: Comparison) -> Iterator[str]:
     """The differences that a row's label leaves out."""
     paired = comparison.contrasts.get(row)
-    others = [paired.baseline] if paired else []
-    if row.settings["ablation.name"] != "none":
-        whole = [other for other in comparison.rows if other.settings["ablation.name"] == "none"]
-        others += filter(None, [most_like(row, [other for other in whole if other.memory == row.memory])])
-    for other in dict.fromkeys(others):
+    for other in dict.fromkeys(filter(None, [paired and paired.baseline, whole_memory(row, comparison.rows)])):
         changes = [
             f"{key}={brief(row.settings.get(key))} (not {brief(other.settings.get(key))})"
             for key in _unlabelled_differences(row, other)
         ]
         if changes:
             yield f"unlike #{other.number}, {', '.join(changes)}."
+    twin = next(other for other in comparison.rows if _same_parts(row, other))
     if len(_code(row)) > 1:
-        yield "its seeds ran different versions of the code."
-    elif twin := next((other for other in comparison.rows if _same_parts(row, other)), None):
-        if _code(twin) != _code(row):
-            yield f"ran another version of the code than #{twin.number}."
+        yield "its seeds ran different code or prompts."
+    elif _code(twin) != _code(row):
+        yield f"ran other code or prompts than #{twin.number}."
+    if paired and paired.n < max(len(each.scores.by_problem) for each in (row, paired.baseline)):
+        yield f"paired on the {paired.n} problems that both rows answered."
 
 
 def _unlabelled_differences(row: Row, other: Row) -> list[str]:

@@ -14,6 +14,8 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from musexp.analysis.notation import one_line
+
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -30,6 +32,7 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "†": r"\dag{}",
     "‡": r"\ddag{}",
     "§": r"\S{}",
+    '"': r"\texttt{\char34}",
 }
 
 
@@ -45,7 +48,7 @@ class Column:
     csv_only: bool = False
 
     def text(self, value: object) -> str:
-        return "" if value is None else _one_line((self.show or str)(value))
+        return "" if value is None else one_line((self.show or str)(value))
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,11 @@ class Table:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         columns, sections = self._for_people()
-        yield Text(_one_line(self.title), style="bold")
+        yield Text(one_line(self.title), style="bold")
         for section, lines in sections:
             yield Text(f"\n{section}" if section else "", style="bold")
             yield _grid(columns, lines, options.max_width)
-        yield from (Text(_one_line(note), style="dim") for note in (["", *self.notes] if self.notes else []))
+        yield from (Text(one_line(note), style="dim") for note in (["", *self.notes] if self.notes else []))
         yield Text()
 
     def markdown(self) -> str:
@@ -126,7 +129,7 @@ class Table:
         }
         sections = [
             (
-                _one_line(section),
+                one_line(section),
                 [[column.text(line.values[place]) for place, column in kept.items()] for line in lines],
             )
             for section, lines in groupby(self.lines, key=lambda line: line.section)
@@ -135,24 +138,20 @@ class Table:
 
 
 def markdown_text(text: str) -> str:
-    escaped = re.sub(r"[\\`*_\[\]|$~]|^[#+-](?=\s)", r"\\\g<0>", _one_line(text))
+    escaped = re.sub(r"[\\`*_\[\]|$~]|^[#+-](?=\s)", r"\\\g<0>", one_line(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _latex_text(text: str) -> str:
-    return _one_line(text).translate(str.maketrans(_LATEX))
+    return one_line(text).translate(str.maketrans(_LATEX))
 
 
 def _csv_value(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     if isinstance(value, str):
-        text = _one_line(value)
+        text = one_line(value)
         return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
     return round(value, 8) if isinstance(value, float) else value
-
-
-def _one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def _grid(columns: Sequence[Column], lines: Sequence[Sequence[str]], room: int) -> rich.table.Table:

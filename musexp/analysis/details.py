@@ -1,0 +1,149 @@
+"""The tables beside the main one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from musexp.analysis import notation
+from musexp.analysis.published import Reported
+from musexp.analysis.rows import Row, mark_notes, mean_price
+from musexp.analysis.settings import Filter, full_key, is_wanted, part_of, text_of
+from musexp.analysis.table import Column, Line, Table
+from musexp.core.usage import Usage
+
+_ROW = (Column("#", str, ("row",)), Column("Setting"))
+_PARTS_OF_A_MEMORY = ("reasoner", "embedder")
+
+
+def benchmarks_table(rows: Sequence[Row]) -> Table:
+    """As papers print it: a column for each test set. It has no lines unless there are several."""
+    tests = list(dict.fromkeys(row.test for row in rows))
+    cells: dict[tuple[str, str], dict[str, Row]] = defaultdict(dict)
+    for row in sorted(rows, key=lambda row: row.backbone) if len(tests) > 1 else ():
+        # What follows from the test set, such as its judge, must not give a method a line for each.
+        by_test = [key for key in row.shown if _follows_test(key, row, rows)]
+        cells[row.backbone, row.name_without(*by_test)][row.test] = row
+    lines = []
+    for (backbone, name), found in cells.items():
+        accuracies = [found[test].scores.accuracy if test in found else None for test in tests]
+        known = [accuracy for accuracy in accuracies if accuracy is not None]
+        marks = "".join(dict.fromkeys("".join(row.marks for row in found.values())))
+        mean = fmean(known) if len(known) == len(tests) else None
+        lines.append(Line(backbone, [f"{name} {marks}".strip(), *accuracies, mean]))
+    columns = [Column("Setting"), *(Column(test, notation.percent, (test,)) for test in (*tests, "Mean"))]
+    notes = ["A blank cell has no result. The main table has the intervals.", *mark_notes(rows)]
+    return Table("benchmarks", "Accuracy (%) by benchmark", columns, lines, notes)
+
+
+def categories_table(rows: Sequence[Row]) -> Table:
+    columns = [
+        *_ROW,
+        Column("Facet"),
+        Column("Category"),
+        Column("n", str),
+        Column("Accuracy", notation.percent),
+        Column("95% CI", notation.percent_interval, ("accuracy_low", "accuracy_high"), stacked=True),
+    ]
+    lines = [Line(row.section, [row.number, row.label, *values]) for row in rows for values in _categories(row)]
+    return Table("categories", "Accuracy (%) by category", columns, lines, mark_notes(rows))
+
+
+def cost_table(rows: Sequence[Row]) -> Table:
+    columns = [
+        *_ROW,
+        Column("Phase"),
+        Column("Role", stacked=True),
+        Column("Model"),
+        Column("Calls", "{:,.0f}".format),
+        Column("Tokens in", notation.count),
+        Column("Tokens out", notation.count, stacked=True),
+        Column("Cost", notation.dollars, ("usd",)),
+    ]
+    lines = [Line(row.section, [row.number, row.label, *values]) for row in rows for values in _spend(row)]
+    note = "What one run costs from an empty workspace: replayed calls and shared banks count in full."
+    return Table("cost", "Cost by phase and role", columns, lines, [note, *mark_notes(rows)])
+
+
+def departures_table(rows: Sequence[Row], protocol: Filter) -> Table:
+    columns = [*_ROW, Column("Key"), Column("Protocol"), Column("This run")]
+    lines = [
+        Line(row.section, [row.number, row.label, *values])
+        for row in (rows if protocol else ())
+        for values in list(_departures(row, protocol)) or [["no departure", None, None]]
+    ]
+    return Table("departures", "Departures from the experiment's protocol", columns, lines, mark_notes(rows))
+
+
+def published_table(figures: Sequence[Reported]) -> Table:
+    columns = [
+        Column("Method"),
+        Column("Backbone", stacked=True),
+        Column("Benchmark"),
+        Column("Subset", stacked=True),
+        Column("Reported", "{:g}".format),
+        Column("Metric"),
+        Column("Source", stacked=True),
+    ]
+    lines = [
+        Line(
+            f"Reported in {figure['paper']}, {figure['table']}",
+            [
+                *(figure[name] for name in ("method", "backbone", "benchmark", "subset")),
+                float(figure["value"]),
+                figure["metric"].replace("_pct", " (%)").replace("_", " "),
+                figure["source"],
+            ],
+        )
+        for figure in figures
+    ]
+    note = "Their test problems, prompts and models may differ from these runs', so nothing is paired with them."
+    return Table("published", "Reported by the papers, not measured here", columns, lines, [note])
+
+
+def _follows_test(key: str, row: Row, rows: Sequence[Row]) -> bool:
+    values = defaultdict(set)
+    for other in rows:
+        if (other.backbone, other.memory) == (row.backbone, row.memory):
+            values[other.test].add(text_of(other.settings.get(key)))
+    alike = len({value for each in values.values() for value in each}) == 1
+    return part_of(key) in ("judge", "source") and not alike and all(len(each) == 1 for each in values.values())
+
+
+def _categories(row: Row) -> Iterator[list[object]]:
+    for facet, categories in row.categories.items():
+        for name, scores in categories.items():
+            yield [facet, name, len(scores.by_problem), scores.accuracy, scores.interval]
+    for name in sorted({name for run in row.runs for name in run.results.averages}):
+        averages = [run.results.averages[name] for run in row.runs if name in run.results.averages]
+        yield ["average", name, None, fmean(averages), None]
+
+
+def _spend(row: Row) -> Iterator[list[object]]:
+    """For each phase and role, the mean over seeds."""
+    uses: dict[tuple[str, str, str], list[Usage]] = defaultdict(list)
+    for run in row.runs:
+        for usage in run.results.usage:
+            uses[usage.phase, usage.role, usage.model].append(usage)
+    for names, each in sorted(uses.items()):
+        counts = [(use.made + use.cached, use.input_tokens, use.output_tokens) for use in each]
+        price = mean_price([use.usd for use in each])
+        usd = None if price is None else price * len(each) / len(row.runs)
+        yield [*names, *(sum(count) / len(row.runs) for count in zip(*counts, strict=True)), usd]
+
+
+def _departures(row: Row, protocol: Filter) -> Iterator[list[object]]:
+    for name, wanted in protocol.items():
+        key = full_key(name)
+        value = row.settings.get(key)
+        if _binds(key, row) and not is_wanted(value, wanted):
+            choices = wanted if isinstance(wanted, list) and not isinstance(value, list) else [wanted]
+            texts = ["not set" if each is None else text_of(each) for each in (value, *choices)]
+            yield [name, " or ".join(texts[1:]), texts[0]]
+
+
+def _binds(key: str, row: Row) -> bool:
+    """A run is not held to the settings of a part that it has no use for."""
+    part = part_of(key)
+    if part in (*_PARTS_OF_A_MEMORY, "source"):
+        return any(part_of(own) == part for own in row.settings)
+    return part != "memory" or key in row.settings

@@ -1,0 +1,156 @@
+"""Figures that set methods side by side."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from musexp.analysis import notation
+from musexp.analysis.comparison import Comparison, compare, compare_ablations
+from musexp.analysis.figures.canvas import (
+    ACCURACY,
+    COLOURS,
+    GREY,
+    PAGE,
+    Canvas,
+    NothingToDraw,
+    in_percent,
+    plain,
+    styled,
+)
+from musexp.analysis.rows import Row, by_section, pool_seeds
+from musexp.analysis.settings import Filter
+from musexp.store.runs import Run
+
+_MOST_LABELS = len(COLOURS) + 1
+_LABEL_WIDTH = 44
+
+
+@dataclass(frozen=True)
+class _Panel:
+    title: str
+    axis: str
+    values: Mapping[Row, tuple[float, float, float]]
+    zero: bool = False
+
+
+@styled
+def comparison(runs: Sequence[Run], baseline: Filter | None = None) -> Figure:
+    """Each row's accuracy and paired difference. Over several test sets or backbones, the differences alone."""
+    return _forest(compare(runs, baseline))
+
+
+@styled
+def ablations(runs: Sequence[Run]) -> Figure:
+    """What each ablation or control changes, against the whole memory."""
+    ablated = compare_ablations(runs)
+    if not ablated.contrasts:
+        raise NothingToDraw("No run with an ablation or a control has a run of the whole memory beside it.")
+    return _forest(ablated)
+
+
+@styled
+def categories(runs: Sequence[Run], facet: str | None = None) -> Figure:
+    """Accuracy in each category of one facet, by default the first."""
+    rows = pool_seeds(runs)
+    facet = facet or next((name for row in rows for name in row.categories), "")
+    sections = by_section(row for row in rows if facet in row.categories)
+    if not sections:
+        raise NothingToDraw(f"No run has categories{f' under {facet}' if facet else ''}.")
+    if (most := max(map(len, sections.values()))) > _MOST_LABELS:
+        raise NothingToDraw(f"{most} rows are too many to show by category. Choose up to {_MOST_LABELS}.")
+    names = {title: sorted({n for row in each for n in row.categories[facet]}) for title, each in sections.items()}
+    tallest = max(map(len, names.values())) * max(0.3, 0.1 * (most + 1))
+    canvas = Canvas.of(list(sections), ACCURACY, "", height=0.8 + tallest, margin=1.2 * (len(sections) == 1))
+    for panel, (title, section) in zip(canvas.panels, sections.items(), strict=True):
+        thickness = 1 / (len(section) + 1)
+        for number, row in enumerate(section):
+            scores = row.categories[facet]
+            places = [names[title].index(name) + thickness * (number - (len(section) - 1) / 2) for name in scores]
+            accuracies, lows, highs = zip(*map(in_percent, scores.values()), strict=True)
+            look = canvas.look(row.label)
+            panel.barh(places, accuracies, 0.9 * thickness, color=look["color"], alpha=0.3)
+            panel.hlines(places, lows, highs, color=look["color"], linewidth=1)
+            canvas.name(row.label, *panel.plot(accuracies, places, linestyle="", markersize=3, clip_on=False, **look))
+        sizes = {name: len(each.by_problem) for row in section[::-1] for name, each in row.categories[facet].items()}
+        panel.set_yticks(range(len(sizes)), [plain(f"{name} ({sizes[name]})", 24) for name in names[title]])
+        panel.set(xlim=(0, 100), ylim=(len(sizes) - 0.5, -0.5))
+        panel.grid(axis="x")
+    return canvas.finish(rows, "Lines are 95% intervals; numbers of problems in brackets.")
+
+
+@styled
+def cost(runs: Sequence[Run]) -> Figure:
+    """Accuracy against what a run costs from an empty workspace: in dollars if all have a price, else in tokens."""
+    rows = [row for row in pool_seeds(runs) if row.tokens]
+    if len(rows) < 2:
+        raise NothingToDraw("Accuracy against cost needs two rows or more that have counted their tokens.")
+    priced, sections = all(row.usd for row in rows), by_section(rows)
+    crowded = len({row.label for row in rows}) > _MOST_LABELS
+    canvas = Canvas.of(list(sections), f"{'Cost (US$)' if priced else 'Tokens'}, building and testing", ACCURACY)
+    for panel, section in zip(canvas.panels, sections.values(), strict=True):
+        costs = [row.usd if row.usd and priced else row.tokens for row in section]
+        for row, spent in zip(section, costs, strict=True):
+            label = f"{row.memory} {row.marks}".strip() if crowded else row.label
+            look, (accuracy, low, high) = canvas.look(label), in_percent(row.scores)
+            panel.vlines(spent, low, high, color=look["color"], linewidth=1, alpha=0.25 if crowded else 1)
+            canvas.name(label, *panel.plot(spent, accuracy, linestyle="", **look))
+        if max(costs) > 20 * min(costs):
+            panel.set_xscale("log")
+            panel.xaxis.set_major_locator(LogLocator(numticks=6))
+            panel.xaxis.set_minor_formatter(NullFormatter())
+        else:
+            panel.set_xlim(0, 1.1 * max(costs))
+            panel.locator_params("x", nbins=5)
+        panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}" if priced else notation.count(x)))
+        panel.grid(axis="y")
+    return canvas.finish(rows, "Lines are 95% intervals.")
+
+
+def _forest(compared: Comparison) -> Figure:
+    panels = _forest_panels(compared)
+    labels = list(dict.fromkeys(row.label for panel in panels for row in panel.values))
+    texts = [plain(label, _LABEL_WIDTH) for label in labels]
+    margin = 0.2 + 0.06 * max(len(line) for text in texts for line in text.split("\n"))
+    height = 0.8 + len(labels) * (0.06 + 0.13 * max(1 + text.count("\n") for text in texts))
+    width = (PAGE - margin - 0.01) / (2 if len(panels) in (1, 2, 4) else 3)
+    canvas = Canvas.of([panel.title for panel in panels], "", "", width=width, height=height, margin=margin)
+    for axes, panel in zip(canvas.panels, panels, strict=True):
+        for row, (value, low, high) in panel.values.items():
+            place, colour = labels.index(row.label), COLOURS[0] if row in compared.contrasts else GREY
+            axes.hlines(place, low, high, color=colour)
+            axes.plot(value, place, "o", color=colour)
+        if panel.zero:
+            axes.axvline(0, color=GREY, linewidth=0.8, linestyle="--", zorder=1)
+        if panel.axis == panels[0].axis and panel is not panels[0]:
+            axes.sharex(canvas.panels[0])
+            axes.autoscale(axis="x")
+        axes.set_yticks(range(len(labels)), texts)
+        axes.tick_params(axis="y", length=0, labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
+        axes.set(xlabel=panel.axis, ylim=(len(labels) - 0.5, -0.5))
+        axes.grid(axis="y")
+    against = dict.fromkeys(paired.baseline.label for paired in compared.contrasts.values())
+    note = f" Differences are paired, against {' or '.join(against)}." if against else ""
+    return canvas.finish(compared.rows, f"Lines are 95% intervals.{note}")
+
+
+def _forest_panels(compared: Comparison) -> list[_Panel]:
+    baselines = {paired.baseline for paired in compared.contrasts.values()}
+
+    def gain(row: Row) -> tuple[float, float, float]:
+        if row not in compared.contrasts:
+            return 0 if row in baselines else math.nan, math.nan, math.nan
+        difference = compared.contrasts[row].difference
+        return 100 * difference.mean, 100 * difference.interval[0], 100 * difference.interval[1]
+
+    panels, sections = [], by_section(compared.rows)
+    for title, rows in sections.items():
+        paired = any(row in compared.contrasts for row in rows)
+        if len(sections) == 1 or not paired:
+            panels.append(_Panel(title, ACCURACY, {row: in_percent(row.scores) for row in rows}))
+        if paired:
+            heading = title if len(sections) > 1 else ""
+            panels.append(_Panel(heading, "Difference (points)", {row: gain(row) for row in rows}, zero=True))
+    return panels
