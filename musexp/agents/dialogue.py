@@ -15,6 +15,9 @@ from musexp.core.hashing import fingerprint
 from musexp.core.problem import Query
 from musexp.tools.base import Desk, Observation
 
+_CROWDED = 0.75
+"""The share of the context past which old turns give way, before a server refuses or silently cuts a request."""
+
 
 class Dialogue:
     def __init__(self, agent: Agent, query: Query, brief: Brief) -> None:
@@ -70,6 +73,9 @@ class Dialogue:
             if reply.finish != "overflow" or not self._history.shorten():
                 break
         self._turns += 1
+        context = self._brief.model.backbone.context_tokens
+        if context and reply.input_tokens + reply.output_tokens > _CROWDED * context:
+            self._history.shorten()
         if reply.tool_calls and tools and reply.finish == "stop":
             await self._carry_out(reply)
         else:

@@ -39,7 +39,7 @@ class History:
         return (*self._opening, *later)
 
     def shorten(self) -> bool:
-        """Cuts down the older half of what is still whole, after an overflow. False if nothing is left to cut."""
+        """Cuts down the older half of what is still whole. False if nothing is left to cut."""
         while self._shortened < len(self._later):
             span = slice(self._shortened, (self._shortened + len(self._later) + 1) // 2)
             whole, self._shortened = self._later[span], span.stop

@@ -26,6 +26,14 @@ _FUNCTIONS = (
 )
 
 
+def observe(query: str) -> str:
+    """The answer, or what to change."""
+    try:
+        return answer(query)
+    except BadCall as mistake:
+        return str(mistake)
+
+
 def answer(query: str) -> str:
     try:
         text = _answer(query)

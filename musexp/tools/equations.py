@@ -1,5 +1,7 @@
 """Symbolic mathematics, in a process that is killed when its time is up."""
 
+from typing import TYPE_CHECKING
+
 from pydantic import PositiveFloat
 
 from musexp.core.errors import CallFailed
@@ -8,6 +10,12 @@ from musexp.core.worker import Worker, WorkerError
 from musexp.tools.base import Desk, Observation
 from musexp.tools.boxes import BadCall
 from musexp.tools.typed import Phrase, ToolArguments, TypedTool
+
+if TYPE_CHECKING:
+    # Only the worker imports SymPy. Naming the module here makes its source part of the tool's identity.
+    import musexp.tools.algebra  # noqa: F401
+
+_OBSERVE = "musexp.tools.algebra:observe"
 
 
 class SolveMathEquation(TypedTool):
@@ -25,8 +33,7 @@ class SolveMathEquation(TypedTool):
         query: Phrase
 
     async def run(self, arguments: Arguments, desk: Desk) -> Observation:
-        function = f"{__name__}:{_observe.__name__}"
-        worker = desk.workbench.pool.get([function, self.seconds], lambda: Worker(function, self.seconds))
+        worker = desk.workbench.pool.get([_OBSERVE, self.seconds], lambda: Worker(_OBSERVE, self.seconds))
 
         async def solve() -> bytes:
             try:
@@ -39,13 +46,3 @@ class SolveMathEquation(TypedTool):
         # Running out of time is stored too, so that a replay on a faster machine sees the same episode.
         stored = await desk.workbench.results.obtain(fingerprint(self.identity(), arguments.query), solve)
         return Observation(stored.decode())
-
-
-def _observe(query: str) -> str:
-    """Runs in the worker, the only process that imports SymPy for this tool."""
-    from musexp.tools.algebra import answer
-
-    try:
-        return answer(query)
-    except BadCall as mistake:
-        return str(mistake)

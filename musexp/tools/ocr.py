@@ -15,6 +15,9 @@ from musexp.models.local.hardware import model_thread
 from musexp.tools.base import Desk, Observation
 from musexp.tools.typed import ImageId, ToolArguments, TypedTool
 
+# ONNX Runtime reports its use to Microsoft unless told not to before it is imported, which Lightning may do first.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 _MAX_ASPECT = 4
 """RapidOCR enlarges the shorter side to 736 pixels, which would take gigabytes for a thin strip."""
 
@@ -59,8 +62,6 @@ class _Reader:
 
     @cached_property
     def _engine(self) -> Any:
-        # ONNX Runtime reports its use to Microsoft unless told not to before it starts.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         from rapidocr import RapidOCR
 
         settings = {"max_side_len": self._max_side, "text_score": self._threshold, "log_level": "error"}

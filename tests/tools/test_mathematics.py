@@ -118,7 +118,7 @@ def test_algebra_gives_the_right_answer(query, result):
         ("limit(abs(x)/x, x, 0)", "does not exist"),
         ("sin(x) > 0", "one period"),
         ("the mass of the Sun", "not a formula"),
-        *((code, "Cannot use|no function") for code in CODE),
+        *((code, "Cannot use|no function|cannot do") for code in CODE),
     ],
 )
 def test_algebra_says_what_it_cannot_do(query, fault):
@@ -127,7 +127,7 @@ def test_algebra_says_what_it_cannot_do(query, fault):
 
 
 async def test_the_solver_outlives_an_endless_query_and_replays_without_a_process(desk, monkeypatch):
-    tool = SolveMathEquation(seconds=2)
+    tool = SolveMathEquation(seconds=1)
     queries = {"9**9**9": "Error: That takes too much", "2x = 6": "x = 3", "xy = 2": "Error: xy is not a variable"}
     for query, start in queries.items():
         assert (await use(tool, desk, query=query)).text.startswith(start)

@@ -1,5 +1,8 @@
 import json
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -22,6 +25,12 @@ pytestmark = pytest.mark.real_models
 CAP = 100_352
 
 
+@pytest.fixture(autouse=True)
+def no_network(monkeypatch):
+    """RapidOCR would download any model that its package lacks."""
+    monkeypatch.setattr("socket.getaddrinfo", lambda host, *_, **__: pytest.fail(f"OCR looked up {host}"))
+
+
 async def test_lines_are_read_in_order_and_a_replay_loads_nothing(workbench, monkeypatch):
     image = Image.new("RGB", (300, 300), "white")
     ImageDraw.Draw(image).text((20, 80), "Gate 12\nPlatform 7", "black", ImageFont.load_default(40), spacing=30)
@@ -34,10 +43,16 @@ async def test_lines_are_read_in_order_and_a_replay_loads_nothing(workbench, mon
     assert seen.text == "Gate 12\n(There is more text. Crop to read the rest.)"
 
 
-@pytest.mark.parametrize("size", [(1, 1), (2, 3000)])
-async def test_a_blank_picture_of_any_shape_has_no_text(workbench, size):
-    desk = desk_with(workbench, Picture.from_image(Image.new("RGB", size, "white")))
-    assert (await use(Ocr(), desk, image="img_0")).text.startswith("Found no text")
+async def test_a_blank_picture_of_any_shape_has_no_text(workbench):
+    desk = desk_with(workbench, *(Picture.from_image(Image.new("RGB", size, "white")) for size in [(1, 1), (2, 3000)]))
+    for image in desk.pictures:
+        assert (await use(Ocr(), desk, image=image)).text.startswith("Found no text")
+
+
+def test_telemetry_is_off_before_onnx_runtime_can_be_imported():
+    code = "import os, sys, musexp.tools.ocr; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"1", b"False"]
 
 
 async def test_an_agent_locates_zooms_and_reads_a_label_that_the_capped_picture_loses(
