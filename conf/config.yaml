@@ -20,6 +20,7 @@ workspace: outputs
 seed: 0
 concurrency: 16
 bank: null
+data_dir: null  # local copies of the public benchmarks, each under its name; by default they come from the Hub
 
 split:
   train_fraction: null  # the share that papers use on the benchmark

@@ -22,9 +22,21 @@ class Experiment(Settings):
     description: str = ""
     overrides: tuple[str, ...] = ()
     """For every job."""
+    across: dict[str, tuple[str, ...]] = {}
+    """Named lists of lines, such as one of backbones and one of benchmarks. Every job runs under each combination."""
     jobs: tuple[str, ...] = ("",)
-    """Each is overrides as on a command line, and may sweep."""
+    """Each line is overrides as on a command line, and may sweep."""
     report: ReportSpec = ReportSpec()
+
+    def with_choices(self, chosen: Sequence[str]) -> list[tuple[str, ...]]:
+        """The overrides of each job. A choice that some jobs already make keeps only those; any other is applied."""
+        jobs = list(_grid(self.overrides))
+        for lines in (*self.across.values(), self.jobs):
+            jobs = [_overlay(job, top) for job in jobs for line in lines for top in _grid(shlex.split(line))]
+        for text in chosen:
+            if any(text in job for job in jobs):
+                jobs = [job for job in jobs if text in job or _passes_over(text, job, chosen)]
+        return [_overlay(job, [text for text in chosen if not _passes_over(text, job, chosen)]) for job in jobs]
 
 
 @dataclass(frozen=True)
@@ -56,8 +68,7 @@ def expand(composer: Composer, typed: Sequence[str], multirun: bool) -> Command:
     )
     own = [text for text in typed if text not in (*hydra, *named)]
 
-    lines = [_overlay(experiment.overrides, shlex.split(line)) for line in experiment.jobs]
-    combinations = (_overlay(job, chosen) for chosen in _grid(own) for line in lines for job in _grid(line))
+    combinations = (job for chosen in _grid(own) for job in experiment.with_choices(chosen))
     jobs = list({frozenset(job): job for job in itertools.islice(combinations, MOST_JOBS + 1)}.values())
     if not 0 < len(jobs) <= MOST_JOBS:
         raise ConfigError(f"A command runs from 1 to {MOST_JOBS} jobs. Change the sweep.")
@@ -66,6 +77,12 @@ def expand(composer: Composer, typed: Sequence[str], multirun: bool) -> Command:
     if len({(spec.config.workspace, spec.config.budget) for spec in specs}) > 1:
         raise ConfigError("The jobs of one command share their workspace and budget. Give one value for each.")
     return Command(specs, hydra, name, experiment.report)
+
+
+def _passes_over(text: str, job: Sequence[str], chosen: Sequence[str]) -> bool:
+    """An experiment's baseline has no memory to take a memory's settings."""
+    is_baseline = "memory=none" in job and "memory" not in map(key_of, chosen)
+    return is_baseline and key_of(text).startswith(("memory.", "ablation", "control"))
 
 
 def _grid(overrides: Sequence[str]) -> "itertools.product[tuple[str, ...]]":

@@ -8,7 +8,7 @@ from hydra.errors import HydraException
 
 from musexp.core.errors import ConfigError
 
-_NAMES = ("workspace", "bank", "path", "file", "model", "weights", "revision")
+_NAMES = ("workspace", "data_dir", "bank", "path", "file", "model", "weights", "revision")
 
 
 def quoted(text: object) -> str:

@@ -17,10 +17,12 @@ from pydantic import (
 
 from musexp.agents.base import Agent
 from musexp.benchmarks.base import Benchmark
+from musexp.benchmarks.published import Published
 from musexp.benchmarks.split import SplitSettings
 from musexp.core.settings import INCIDENTAL, Settings
 from musexp.memory.base import Memory, OnlineBuilder
 from musexp.memory.controls import Control
+from musexp.memory.online import Learning
 from musexp.models.backbone import Backbone
 from musexp.models.embedder import Embedder
 from musexp.runners.tracker import Tracker
@@ -36,11 +38,12 @@ class Protocol(Settings):
     name: Literal["frozen", "online"] = "frozen"
     window: PositiveInt | None = None
     start: Literal["empty", "trained"] | None = None
+    learning: Learning | None = None
 
     @model_validator(mode="after")
     def _fits_its_name(self) -> Self:
-        if {self.window is None, self.start is None} != {self.name == "frozen"}:
-            raise ValueError("`window` and `start` belong to protocol=online, which needs both")
+        if {self.window is None, self.start is None, self.learning is None} != {self.name == "frozen"}:
+            raise ValueError("`window`, `start` and `learning` belong to protocol=online, which needs them all")
         return self
 
 
@@ -67,6 +70,14 @@ def _folder(path: Path) -> Path:
     return path
 
 
+def _local_copy(benchmark: Benchmark, folder: Path | None) -> Benchmark:
+    if folder is None or benchmark.path or not isinstance(benchmark, Published):
+        return benchmark
+    if not (path := folder.expanduser() / benchmark.name).exists():
+        raise ValueError(f"data_dir holds no copy of {benchmark.name}. Put one at {path}, or link to one from there.")
+    return benchmark.model_copy(update={"path": path})
+
+
 class Config(Settings):
     workspace: Annotated[Path, AfterValidator(_folder), INCIDENTAL]
     seed: int
@@ -75,6 +86,8 @@ class Config(Settings):
     reasoner: Backbone | None = None
     judge: Backbone | None = None
     embedder: Embedder
+    data_dir: Annotated[Path | None, INCIDENTAL] = None
+    """A folder that holds local copies of the public benchmarks, each under its name."""
     benchmark: Benchmark
     split: SplitSettings
     source: Annotated[dict[str, Benchmark], BeforeValidator(_keyed)] = {}
@@ -102,6 +115,12 @@ class Config(Settings):
         return self.protocol.name == "online" and bool(self.memory.methods)
 
     @property
+    def learners(self) -> list[tuple[Learning, OnlineBuilder]]:
+        """How each method learns while it is tested. A frozen run has none."""
+        learning, builders = self.protocol.learning, [method.builder for method in self.memory.methods]
+        return [(learning, builder) for builder in builders if learning and isinstance(builder, OnlineBuilder)]
+
+    @property
     def trains(self) -> bool:
         """Whether the run needs banks built on training problems."""
         return bool(self.memory.methods) and not self.bank and self.protocol.start != "empty"
@@ -115,6 +134,13 @@ class Config(Settings):
                 "source": self.source if self.trains else {},
             }
         )
+
+    @field_validator("benchmark", "source")
+    @classmethod
+    def _prefer_local_copies(cls, value: Benchmark | dict[str, Benchmark], info: ValidationInfo) -> Any:
+        if isinstance(value, dict):
+            return {key: _local_copy(each, info.data.get("data_dir")) for key, each in value.items()}
+        return _local_copy(value, info.data.get("data_dir"))
 
     @field_validator("split", mode="before")
     @classmethod
