@@ -50,6 +50,10 @@ class MMMU(Published):
         subjects = hub_configs(self.hub_id, self.revision) if self.path is None else local_configs(self.path)
         return [row for subject in subjects for row in self.read(subject, self.split, cache)]
 
+    def selects(self, row: "Row") -> bool:
+        """In a folder without its card, `datasets` counts the dev files as validation."""
+        return row.text("id").startswith(self.split)
+
     def problem(self, row: "Row") -> Problem:
         return _problem(self.name, row, _interleaved(row))
 

@@ -129,6 +129,8 @@ def _reading(path: Path) -> Iterator[None]:
     datasets.disable_progress_bars()
     try:
         yield
+    except StopIteration as error:  # How `datasets` reports an empty JSON file.
+        raise DataError(f"Cannot read {path}: it has no rows.") from error
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
         raise DataError(f"Cannot read {path}: {_cause(error)}.") from error
     finally:
