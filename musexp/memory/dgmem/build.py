@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
@@ -13,20 +12,21 @@ from musexp.core.episode import Attempt
 from musexp.core.problem import Problem
 from musexp.memory.attribution import Attribution
 from musexp.memory.bank import Bank
-from musexp.memory.base import Builder, Estimate
-from musexp.memory.dgmem.categories import Categoriser, Category
+from musexp.memory.base import Estimate, OnlineBuilder
+from musexp.memory.dgmem.categories import Categoriser, Category, categories_in, with_categories
 from musexp.memory.dgmem.reflection import Reflection
 from musexp.memory.dgmem.roles import DualGrainRoles
-from musexp.memory.dgmem.rules import Rule, fitting
+from musexp.memory.dgmem.rules import Rule
 from musexp.memory.dgmem.search import CATEGORY, EXEMPLAR, RULE, RuleSearch, exemplar_key
 from musexp.memory.dgmem.synthesis import Synthesis
 from musexp.memory.lab import Lab
+from musexp.memory.roles import fitting
 from musexp.memory.thresholds import best_match, calibrated
 
 logger = logging.getLogger(__name__)
 
 
-class DualGrainBuilder(Builder):
+class DualGrainBuilder(OnlineBuilder):
     rollouts: PositiveInt = 4
     """N."""
     temperature: NonNegativeFloat = 0.7
@@ -43,36 +43,60 @@ class DualGrainBuilder(Builder):
     """Kept by a rule that no training problem retrieves."""
 
     async def learn(self, problems: Sequence[Problem], lab: Lab) -> Bank:
-        self._warn_of_short_replies(lab)
-        roles, reflection = self.roles, self.reflection
+        bank = await self._grow(Bank(), problems, lab)
+        if self.players.categories and not any(rule.data["trials"] for rule in bank.of_kind(RULE)):
+            logger.warning(
+                "No training problem retrieved a rule, so no utility was measured. With this embedder, lower the "
+                "thresholds in memory.build.players and memory.retrieval, or give them as shares such as 80%."
+            )
+        return bank
 
-        rollouts = await lab.stage_by_uid("rollouts", lambda each: self._roll_out(each, lab), problems)
-        concepts = await lab.stage_by_uid("concepts", lambda each: roles.summarise(each.query, lab), problems)
-        summarised = [each for each in problems if each.uid in concepts]
-        instructive = [each for each in problems if reflection.applies_to(rollouts[each.uid])]
-
-        exemplars = await lab.stage("exemplars", lambda each: self._exemplar(rollouts[each.uid], lab), instructive)
-        # The reflection store feeds the synthesiser, and never enters the bank.
-        reflections = await lab.stage_by_uid(
-            "reflections",
-            lambda each: reflection.rules(rollouts[each.uid], concepts[each.uid], roles, lab),
-            [each for each in instructive if each.uid in concepts],
-        )
-
-        categoriser = Categoriser(roles, lab)
-        await lab.stage("categories", lambda uid: categoriser.assign(uid, concepts[uid]), list(concepts), in_order=True)
-        schemas = await lab.stage("schemas", lambda each: self._schema(each, reflections, lab), categoriser.categories)
-        bank = Bank([*exemplars, *(entry for schema in schemas for entry in schema)])
-        bank = bank.with_notes(category_growth=_growth(categoriser.categories, problems))
-
-        summaries = await lab.stage_by_uid("embedding", lambda each: lab.embed(concepts[each.uid].text), summarised)
-        bank = await _calibrate(bank, problems, summaries, lab)
-        return await self._attribute(bank, summarised, summaries, lab)
+    async def update(self, bank: Bank, attempts: Sequence[Attempt], lab: Lab) -> Bank:
+        """musexp's own: both stages on one window. Old rules are not rewritten, so they keep their utilities."""
+        return await self._grow(bank, [attempt.problem for attempt in attempts], lab)
 
     def estimate(self, steps: float) -> Estimate:
         subsets = self.attribution.attempts(self.players.categories * self.players.rules_per_category)
         # Four roles for each problem, and one synthesis should it found a category.
         return Estimate(attempts=self.rollouts + subsets, reasoner_calls=5)
+
+    def estimate_update(self, steps: float) -> Estimate:
+        return self.estimate(steps)
+
+    def family(self, entry: Entry) -> tuple[str, ...]:
+        return () if entry.kind == CATEGORY else (entry.kind, entry.data.get("category", ""))
+
+    async def _grow(self, bank: Bank, problems: Sequence[Problem], lab: Lab) -> Bank:
+        if not len(bank):
+            self._warn_of_short_replies(lab)
+        roles, reflection = self.roles, self.reflection
+
+        rollouts = await lab.stage_by_uid("rollouts", lambda each: self._roll_out(each, lab), problems)
+        concepts = await lab.stage_by_uid("concepts", lambda each: roles.summarise(each.query, lab), problems)
+        summarised = [each for each in problems if each.uid in concepts]
+        instructive = [each for each in problems if each.uid in rollouts and reflection.applies_to(rollouts[each.uid])]
+
+        exemplars = await lab.stage("exemplars", lambda each: self._exemplar(rollouts[each.uid], lab), instructive)
+        # The reflection store feeds the synthesiser, and never enters the bank.
+        store = await lab.stage_by_uid(
+            "reflections",
+            lambda each: reflection.rules(rollouts[each.uid], concepts[each.uid], roles, lab),
+            [each for each in instructive if each.uid in concepts],
+        )
+
+        categoriser = Categoriser(roles, lab, categories_in(bank))
+        await lab.stage("categories", lambda uid: categoriser.assign(uid, concepts[uid]), list(concepts), in_order=True)
+        categories = categoriser.categories
+        reflected = [each for each in categories if not store.keys().isdisjoint(each.members)]
+        schemas = await lab.stage("schemas", lambda each: self._schema(each, store, bank, lab), reflected)
+        bank = bank.with_entries([*exemplars, *(rule for schema in schemas for rule in schema)])
+        bank = await with_categories(bank, categories, problems, lab)
+
+        summaries = await lab.stage_by_uid("embedding", lambda each: lab.embed(concepts[each.uid].text), summarised)
+        bank = await _calibrate(bank, problems, summaries, lab)
+        return await self.attribution.measure(
+            bank, summarised, lambda each: self.players.nearest(summaries[each.uid], bank, lab), lab, self.rollouts
+        )
 
     async def _roll_out(self, problem: Problem, lab: Lab) -> list[Attempt]:
         samples = range(self.rollouts)
@@ -89,20 +113,12 @@ class DualGrainBuilder(Builder):
             keys={EXEMPLAR: await exemplar_key(problem.query, lab)},
         )
 
-    async def _schema(self, category: Category, store: Mapping[str, Sequence[Rule]], lab: Lab) -> list[Entry]:
-        """The category's entry, and those of its rules."""
+    async def _schema(self, category: Category, store: Mapping[str, list[Rule]], bank: Bank, lab: Lab) -> list[Entry]:
+        """The rules that a category's reflections add to it."""
         sources = tuple(uid for uid in category.members if uid in store)
-        reflections = [rule for uid in sources for rule in store[uid]]
-        rules = await self.synthesis.schema_from(reflections, self.roles, lab) if reflections else []
-        heading = Entry(
-            kind=CATEGORY,
-            text=category.text,
-            sources=tuple(category.members),
-            data={"name": category.name, "concepts": category.concepts, "rules": len(rules)},
-            # Without rules it would only take the place of a category that has some.
-            keys={CATEGORY: await lab.embed(category.text)} if rules else {},
-        )
-        return [heading, *await gather(self._rule(rule, category, sources, lab) for rule in rules)]
+        rules = await self.synthesis.schema_from([rule for uid in sources for rule in store[uid]], self.roles, lab)
+        held = {rule.text for rule in bank.of_kind(RULE) if rule.data["category"] == category.name}
+        return await gather(self._rule(rule, category, sources, lab) for rule in rules if rule.text not in held)
 
     async def _rule(self, rule: Rule, category: Category, sources: tuple[str, ...], lab: Lab) -> Entry:
         cue = rule.condition if self.cue == "condition" else rule.text
@@ -115,31 +131,12 @@ class DualGrainBuilder(Builder):
             keys={RULE: await lab.embed(cue)},
         )
 
-    async def _attribute(
-        self, bank: Bank, problems: Sequence[Problem], summaries: Mapping[str, Vector], lab: Lab
-    ) -> Bank:
-        measured = await self.attribution.measure(
-            bank, problems, lambda each: self.players.nearest(summaries[each.uid], bank, lab), lab, self.rollouts
-        )
-        if self.players.categories and not any(rule.data["trials"] for rule in measured.of_kind(RULE)):
-            logger.warning(
-                "No training problem retrieved a rule, so no utility was measured. With this embedder, lower the "
-                "thresholds in memory.build.players and memory.retrieval, or give them as shares such as 80%."
-            )
-        return measured
-
     def _warn_of_short_replies(self, lab: Lab) -> None:
         wanted = max(self.reflection.most_rules, self.synthesis.most_rules)
         if (room := fitting(wanted, lab)) < wanted:
             logger.warning(
                 "The reasoner's max_tokens leaves room for %d of the %d rules a reply may hold.", room, wanted
             )
-
-
-def _growth(categories: Sequence[Category], problems: Sequence[Problem]) -> list[int]:
-    """The number of categories after each problem."""
-    founders = {category.members[0] for category in categories}
-    return list(accumulate(int(problem.uid in founders) for problem in problems))
 
 
 async def _calibrate(bank: Bank, problems: Sequence[Problem], summaries: Mapping[str, Vector], lab: Lab) -> Bank:

@@ -8,9 +8,9 @@ from pydantic import PositiveInt, model_validator
 from musexp.core.episode import Attempt
 from musexp.core.settings import Settings
 from musexp.memory.dgmem.roles import DualGrainRoles
-from musexp.memory.dgmem.rules import Rule, between, fitting
+from musexp.memory.dgmem.rules import Rule, between
 from musexp.memory.lab import Lab
-from musexp.memory.roles import Concepts, Text, abridged
+from musexp.memory.roles import Concepts, Text, abridged, fitting
 from musexp.models.calls import Form
 
 

@@ -4,20 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from musexp.core.chat import Content
 from musexp.core.problem import Query
 from musexp.core.prompts import Prompts, beside
 from musexp.memory.lab import Lab
-from musexp.memory.roles import Concepts, Roles
+from musexp.memory.roles import Concepts, SeeingRoles
 
 
-class DualGrainRoles(Roles):
+class DualGrainRoles(SeeingRoles):
     prompts: Annotated[Prompts, beside(__file__)] = Field(default="standard", validate_default=True)
-    show_pictures: bool = True
-    """False for a reasoner that reads only text."""
-
-    async def show(self, query: Query, lab: Lab) -> list[Content]:
-        return await lab.show(query) if self.show_pictures else [query.text]
 
     async def summarise(self, query: Query, lab: Lab) -> Concepts:
         """What a problem is about, without solving it."""

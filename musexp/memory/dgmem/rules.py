@@ -6,11 +6,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, create_model
 
-from musexp.memory.lab import Lab
 from musexp.memory.roles import Text
 from musexp.models.calls import Form
-
-TOKENS_PER_RULE = 96
 
 
 def _without(keyword: str) -> AfterValidator:
@@ -33,8 +30,3 @@ class Rules(Form):
 @cache
 def between(least: int, most: int) -> type[Rules]:
     return create_model("Rules", __base__=Rules, rules=(list[Rule], Field(min_length=least, max_length=most)))
-
-
-def fitting(rules: int, lab: Lab) -> int:
-    """As many of these as the reasoner has room to write, since a reply that is cut short loses them all."""
-    return min(rules, max(1, lab.reasoner.backbone.max_tokens // TOKENS_PER_RULE))

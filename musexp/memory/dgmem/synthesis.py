@@ -7,9 +7,9 @@ from pydantic import PositiveInt, model_validator
 
 from musexp.core.concurrency import gather
 from musexp.core.settings import Settings
-from musexp.memory.dgmem.rules import Rule, between, fitting
+from musexp.memory.dgmem.rules import Rule, between
 from musexp.memory.lab import Lab
-from musexp.memory.roles import Roles
+from musexp.memory.roles import Roles, fitting
 
 
 class Synthesis(Settings):
