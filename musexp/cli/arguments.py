@@ -38,6 +38,11 @@ def parse_arguments(typed: Sequence[str]) -> tuple[str, argparse.Namespace]:
     if verb == "report":
         parser.add_argument("--baseline", action="append", metavar="KEY=VALUE", help="the runs to compare against")
         parser.add_argument("--published", action="store_true", help="add the figures that the papers report")
+    if verb == "plan":
+        parser.add_argument("--steps", type=float, metavar="N", help="of a typical episode with tools")
+        parser.add_argument("--prompt-tokens", type=int, metavar="N", help="of instructions and advice in a call")
+        parser.add_argument("--reply-tokens", type=int, metavar="N", help="of a typical reply, with its thinking")
+        parser.add_argument("--picture-tokens", type=int, metavar="N", help="the most that one picture takes")
     if verb == "score":
         parser.add_argument("file", type=Path, help="JSON Lines with `response` and `gold`")
         parser.add_argument("--benchmark", required=True)

@@ -1,0 +1,93 @@
+"""`musexp plan OVERRIDES`: what a run or sweep would cost, without calling a model."""
+
+from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Sequence
+
+from musexp.analysis import notation
+from musexp.analysis.statistics import smallest_detectable_difference
+from musexp.analysis.table import Column, Line, Table
+from musexp.config.checking import validate
+from musexp.config.composer import Composer
+from musexp.config.jobs import expand
+from musexp.pipeline.session import Session
+from musexp.runners.console import RESULTS
+from musexp.sweep.forecast import Forecast, forecast
+from musexp.sweep.workload import CHARACTERS_PER_TOKEN, PIXELS_PER_TOKEN, Assumptions, Work, total_usd
+
+_POWER, _DISCORDANCE, _CORRELATION = 0.8, 0.2, 0.5
+_CALLS, _COST = Column("Calls", "{:,.0f}".format), Column("Cost", notation.dollars)
+
+
+def main(arguments: Namespace) -> int:
+    given = {name: value for name in Assumptions.model_fields if (value := getattr(arguments, name)) is not None}
+    assumed = validate(Assumptions, given)
+    command = expand(Composer(arguments.config_dir), arguments.overrides, arguments.multirun)
+    with Session() as session:
+        expected = forecast(command, session, assumed)
+    for table in (_jobs(expected), _banks(expected), _test_sets(expected), _totals(expected, assumed)):
+        if table.lines:
+            RESULTS.print(table)
+    return 0
+
+
+def _jobs(expected: Forecast) -> Table:
+    columns = [Column("#", str), Column("Job"), Column("Run"), Column("State"), _CALLS, _COST]
+    lines = [
+        Line("", [job.number, " ".join(job.varied) or None, job.blueprint.id, job.state, *_brief(job.work)])
+        for job in expected.jobs
+    ]
+    complete = sum(job.state == "complete" for job in expected.jobs)
+    return Table("jobs", f"Jobs: {len(lines)}, of which {complete} already complete", columns, lines)
+
+
+def _banks(expected: Forecast) -> Table:
+    columns = [Column("Bank"), Column("Memory"), Column("State"), Column("Jobs", str), _CALLS, _COST]
+    lines = [
+        Line("", [plan.id, plan.method.name, "reuse" if plan.exists else "build", len(bank.jobs), *_brief(bank.work)])
+        for bank in expected.banks
+        for plan in [bank.plan]
+    ]
+    saved = sum(bank.plan.exists for bank in expected.banks)
+    return Table("banks", f"Banks: {len(lines) - saved} to build, {saved} to reuse", columns, lines)
+
+
+def _test_sets(expected: Forecast) -> Table:
+    columns = [Column("Benchmark"), Column("Problems", str), Column("Groups", str), Column("Points", notation.percent)]
+    lines = []
+    for blueprint in {job.blueprint.test_set: job.blueprint for job in expected.jobs}.values():
+        groups = [blueprint.material.split.groups[problem.id] for problem in blueprint.material.test]
+        least = smallest_detectable_difference(groups, power=_POWER, discordance=_DISCORDANCE, correlation=_CORRELATION)
+        lines.append(Line("", [blueprint.config.benchmark.name, len(groups), len(set(groups)), least]))
+    note = (
+        f"A true gain of this size is found {_POWER:.0%} of the time by one paired test of single runs, if the two "
+        f"disagree on {_DISCORDANCE:.0%} of problems and gains within a group correlate at {_CORRELATION}."
+    )
+    return Table("test_sets", "Smallest detectable difference", columns, lines, [note])
+
+
+def _totals(expected: Forecast, assumed: Assumptions) -> Table:
+    def line(role: str, model: str | None, works: Sequence[Work]) -> Line:
+        tokens = sum(work.input_tokens for work in works), sum(work.output_tokens for work in works)
+        return Line("", [role, model, sum(work.calls for work in works), *tokens, total_usd(works)])
+
+    by_model = defaultdict(list)
+    for work in expected.work:
+        by_model[work.role, work.model].append(work)
+    lines = [*(line(*names, works) for names, works in by_model.items()), line("all", None, expected.work)]
+    tokens = Column("Tokens in", notation.count), Column("Tokens out", notation.count)
+    notes = [
+        f"Assumed: {assumed.steps:g} steps in an episode with tools (--steps); {assumed.prompt_tokens:,} tokens of "
+        f"instructions and advice in a call (--prompt-tokens); {assumed.reply_tokens:,} tokens in a reply, thinking "
+        f"included (--reply-tokens); a token for {CHARACTERS_PER_TOKEN} characters or {PIXELS_PER_TOKEN:,} pixels, and "
+        f"at most {assumed.picture_tokens:,} for a picture (--picture-tokens); a judge for every open question.",
+        "Stored calls are subtracted only for complete runs and saved banks, so a command that resumes, or whose "
+        "banks share rollouts, makes fewer. Embeddings and the pictures that tools make are not counted.",
+    ]
+    if unpriced := sorted({work.model for work in expected.work if work.usd is None}):
+        notes.append(f"No price for {', '.join(unpriced)}. Give one as in backbone.price.input and .output.")
+    return Table("totals", "Estimated work", [Column("Role"), Column("Model"), _CALLS, *tokens, _COST], lines, notes)
+
+
+def _brief(works: Sequence[Work]) -> tuple[float, float | None]:
+    return sum(work.calls for work in works), total_usd(works) if works else None
