@@ -1,0 +1,105 @@
+// One run: its problems, each beside the same problem in the baseline.
+"use strict";
+
+const SHOWS = [
+  ["", "All", () => true],
+  ["fixed", "Fixed", (problem) => problem.change === "fixed"],
+  ["broken", "Broken", (problem) => problem.change === "broken"],
+  ...["correct", "wrong", "unparsed", "truncated", "errored"].map((outcome) => [
+    outcome,
+    outcome[0].toUpperCase() + outcome.slice(1),
+    (problem) => problem.outcome === outcome,
+  ]),
+];
+
+/** The run at an address, the run that it is set against, and its problems with how each changed. */
+async function pairing(site, place) {
+  const run = find(site.runs, place.run, "run");
+  const against = place.against ?? run.baseline;
+  const baseline = against && find(site.runs, against, "run");
+  if (baseline && baseline.testSet !== run.testSet) throw new Error("These two runs have different test problems.");
+  const numbered = async (each) => (await load(`run-${each.number}`)).map((problem, at) => ({ ...problem, at }));
+  const [ours, theirs] = await Promise.all([numbered(run), baseline ? numbered(baseline) : []]);
+  const twins = new Map(theirs.map((problem) => [problem.id, problem]));
+  for (const problem of ours) {
+    problem.twin = twins.get(problem.id);
+    problem.change = changeOf(problem, problem.twin);
+  }
+  return { run, baseline, problems: ours };
+}
+
+/** An errored problem has no answer, so it is neither fixed nor broken. */
+function changeOf(problem, twin) {
+  if (!twin || problem.outcome === "errored" || twin.outcome === "errored") return null;
+  if (problem.outcome === "correct") return twin.outcome === "correct" ? null : "fixed";
+  return twin.outcome === "correct" ? "broken" : null;
+}
+
+function searched(problems, place) {
+  return matching(problems, place.q, (each) => [each.id, each.question, each.gold, each.extracted, each.categories]);
+}
+
+function shown(problems, place) {
+  const [, , keep] = SHOWS.find(([name]) => name === place.show) ?? SHOWS[0];
+  return searched(problems, place).filter(keep);
+}
+
+async function runPage(site, place) {
+  const { run, baseline, problems } = await pairing(site, place);
+  const draw = (now) => {
+    const found = searched(problems, now);
+    const offered = SHOWS.filter(([name, , keep]) => (name === "fixed" || name === "broken" ? baseline : problems.some(keep)));
+    return [
+      tabs("show", offered.map(([name, text, keep]) => [name, text, found.filter(keep).length]), now.show ?? ""),
+      paged(shown(problems, now), now, (some) => problemsTable(some, baseline, now)),
+    ];
+  };
+  const [search, results] = searchable("Search questions, answers, ids and categories", draw);
+  const peers = site.runs.filter((other) => other.testSet === run.testSet && other.id !== run.id);
+  const named = (other) => [other.id, [other.label, ...other.marks, other.section, other.id.slice(0, 6)].join(" · ")];
+  const options = [...(run.baseline ? [] : [["", "nothing"]]), ...peers.map(named)];
+  const body = [
+    h("h1", run.label, run.marks.map(badge)),
+    h("p.lead", run.section),
+    run.error && h("p.notice", run.error),
+    tiles(site, run, baseline),
+    h("details.settings", h("summary", "Settings"), h("div.card", pairs(run.facts))),
+    h("div.controls", search, peers.length > 0 && choice("Against", "against", options, baseline?.id)),
+    results,
+  ];
+  return { trail: [[run.label, { run: run.id }]], body };
+}
+
+function tiles(site, run, baseline) {
+  const tile = (name, value, detail) => h("div.card.tile", h("small", name), h("b", value), h("small", detail));
+  const contrast = baseline?.id === run.baseline && run.contrast;
+  const banks = site.banks.filter((bank) => run.banks.includes(bank.id));
+  return h(
+    "div.tiles",
+    run.interval && tile("Accuracy", `${percent(run.accuracy)}%`, bracket(run.interval)),
+    contrast && tile(`Against ${baseline.label}`, contrast.difference, contrast.interval),
+    tile("Advised", `${Math.round(100 * run.advised)}%`, `of ${plural(run.n - run.outcomes.errored, "problem")}`),
+    tile("Cost", run.cost, "from an empty workspace"),
+    banks.map((bank) => tile("Bank", link("a", { bank: bank.id }, plural(bank.size, "entry", "entries")), bank.id)),
+  );
+}
+
+function problemsTable(problems, baseline, place) {
+  const answer = (each) => h("td.answer", each && [badge(each.outcome), h("span.clamped", each.extracted)]);
+  const row = (problem) =>
+    h(
+      "tr",
+      h("td.thumb", problem.pictures[0] && picture(problem.pictures[0])),
+      h(
+        "td.asked",
+        link("a.clamped", { ...place, page: "", problem: problem.id }, problem.question || problem.id),
+        h("small", [problem.id, ...problem.categories].join(" · ")),
+      ),
+      h("td.answer", h("span.clamped", problem.gold)),
+      answer(problem),
+      baseline && [answer(problem.twin), h("td", problem.change && badge(problem.change))],
+      h("td.number", problem.advice),
+    );
+  const headings = ["", "Problem", "Gold", "This run", ...(baseline ? ["Baseline", "Change"] : []), ">Advice"];
+  return table(headings, problems.map(row));
+}
