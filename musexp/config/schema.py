@@ -147,7 +147,8 @@ class Config(Settings):
     def _split_defaults_to_the_papers(cls, split: Any, info: ValidationInfo) -> Any:
         if isinstance(split, Mapping) and split.get("train_fraction") is None:
             # A benchmark that failed its own check is reported there, and need not fail this one too.
-            return {**split, "train_fraction": getattr(info.data.get("benchmark"), "train_fraction", 0)}
+            usual = getattr(info.data.get("benchmark"), "train_fraction", 0)
+            return {**split, "train_fraction": 0 if split.get("folds") else usual}
         return split
 
     @model_validator(mode="before")
@@ -177,7 +178,7 @@ class Config(Settings):
             raise ValueError(f"{memory} cannot learn online. Use protocol=frozen.")
         if self.online and self.source and not self.trains:
             raise ValueError("source is not used when an online run starts empty. Add protocol.start=trained.")
-        if self.trains and not (self.source or self.split.train_fraction or self.split.file):
+        if self.trains and not (self.source or self.split.train_fraction or self.split.folds or self.split.file):
             raise ValueError(f"{memory} needs training problems. Raise split.train_fraction, or give source or bank.")
         if len({benchmark.name for benchmark in self.source.values()}) < len(self.source):
             raise ValueError("two sources have the same name. Give each its own, as in source.KEY.name=NAME.")

@@ -1,18 +1,17 @@
-"""Measures what each entry of a bank adds to accuracy, for any memory that retrieves before a problem.
+"""Measures what each entry of a bank adds to accuracy, for any memory that retrieves entries.
 
 The entries retrieved for a problem are the players of a game whose payoff is a right answer. An
 entry's utility is the mean of its Shapley values over the problems that retrieved it.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from pydantic import Field, NonNegativeFloat
 
-from musexp.core.advice import Advice
+from musexp.core.advice import Advice, Entry
 from musexp.core.concurrency import gather
 from musexp.core.hashing import derive_rng
 from musexp.core.problem import Problem
@@ -23,6 +22,9 @@ from musexp.memory.shapley import Coalition, design
 
 Players = Callable[[Problem], Awaitable[Sequence[Advice]]]
 """Retrieves the distinct entries that play for one problem."""
+
+Solves = Callable[[Sequence[str], int], Awaitable[bool]]
+"""Whether a problem is solved when just these of its players are shown, under one sample index."""
 
 # Equal utilities must tie, since rescaling them for a ranking would magnify any rounding error.
 _DECIMALS = 9
@@ -48,44 +50,56 @@ class Attribution(Settings):
     async def measure(
         self, bank: Bank, problems: Sequence[Problem], players: Players, lab: Lab, first_sample: int = 0
     ) -> Bank:
-        """The bank, with `utility`, `data["standard_error"]` and `data["trials"]` on each entry that played.
+        """The bank with its entries credited, for a memory that gives its advice before the problem.
 
         `first_sample` keeps these tries apart from the rollouts that the entries were learned from.
         """
 
         async def play(problem: Problem) -> dict[str, float]:
-            return await self._shapley_values(problem, await players(problem), lab, first_sample)
+            retrieved = {advice.id: advice for advice in await players(problem)}
 
-        values: dict[str, list[float]] = defaultdict(list)
-        for game in await lab.stage("attribution", play, problems):
-            for entry_id, value in game.items():
-                values[entry_id].append(value)
-        credits = averaged(values)
-        return bank.with_entries(
-            replace(
-                bank[entry_id],
-                utility=round(credit.utility, _DECIMALS),
-                data={**bank[entry_id].data, "standard_error": credit.standard_error, "trials": credit.trials},
-            )
-            for entry_id, credit in (shrunk(credits) if self.shrink else credits).items()
-        )
+            async def solves(present: Sequence[str], sample: int) -> bool:
+                advice = [retrieved[entry_id] for entry_id in present]
+                return (await lab.attempt(problem, advice=advice, sample=sample, temperature=self.temperature)).correct
+
+            return await self.shapley_values(problem, list(retrieved), solves, lab, first_sample)
+
+        return self.credited(bank, await lab.stage("attribution", play, problems))
 
     def attempts(self, players: int) -> int:
         """The most that one problem costs."""
         return min(self.budget, 2**players) if players else 0
 
-    async def _shapley_values(
-        self, problem: Problem, players: Sequence[Advice], lab: Lab, first_sample: int
+    async def shapley_values(
+        self, problem: Problem, players: Sequence[str], solves: Solves, lab: Lab, first_sample: int
     ) -> dict[str, float]:
+        """One problem's game, as a value for each entry id."""
+
         async def payoff(coalition: Coalition) -> tuple[Coalition, float]:
             sample = first_sample + (0 if self.share_seeds else sum(2**player for player in coalition))
-            advice = [players[player] for player in sorted(coalition)]
-            attempt = await lab.attempt(problem, advice=advice, sample=sample, temperature=self.temperature)
-            return coalition, float(attempt.correct)
+            return coalition, float(await solves([players[player] for player in sorted(coalition)], sample))
 
         game = design(len(players), self.budget, derive_rng(lab.seed, "attribution", problem.uid))
-        values = game.values(dict(await gather(map(payoff, game.coalitions))))
-        return {advice.id: value for advice, value in zip(players, values, strict=True)}
+        return dict(zip(players, game.values(dict(await gather(map(payoff, game.coalitions)))), strict=True))
+
+    def credited(self, bank: Bank, games: Iterable[Mapping[str, float]]) -> Bank:
+        """The bank, with a `utility` on each entry that has played, in these games or in earlier ones.
+
+        Its `data` holds the `shapley_values`, their number as `trials`, and the `standard_error` of their mean.
+        """
+        values = {entry.id: list(entry.data["shapley_values"]) for entry in bank if "shapley_values" in entry.data}
+        for game in games:
+            for entry_id, value in game.items():
+                values.setdefault(entry_id, []).append(value)
+
+        def with_credit(entry: Entry, credit: Credit) -> Entry:
+            notes = {"shapley_values": values[entry.id], "trials": credit.trials}
+            data = {**entry.data, **notes, "standard_error": credit.standard_error}
+            return replace(entry, utility=round(credit.utility, _DECIMALS), data=data)
+
+        credits = shrunk(averaged(values)) if self.shrink else averaged(values)
+        entries = [with_credit(bank[entry_id], credit) for entry_id, credit in credits.items()]
+        return bank.with_entries(entries).with_notes(attributed=True)
 
 
 def averaged(values: Mapping[str, Sequence[float]]) -> dict[str, Credit]:

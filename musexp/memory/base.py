@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from musexp.agents.base import Rounds
-from musexp.core.advice import Advice
+from musexp.core.advice import Advice, Entry
 from musexp.core.episode import Attempt, State
 from musexp.core.problem import Problem
 from musexp.core.settings import Settings
@@ -47,7 +47,19 @@ class OnlineBuilder(Builder):
 
     @abstractmethod
     async def update(self, bank: Bank, attempts: Sequence[Attempt], lab: Lab) -> Bank:
-        """The bank after learning from a window of problems that have been scored."""
+        """The bank after learning from a window of problems that have been scored.
+
+        A problem's `solution` is empty where the run learns without the gold.
+        """
+
+    def estimate_update(self, steps: float) -> Estimate:
+        """What learning adds to one test problem. By default the scored attempt saves one of training's."""
+        training = self.estimate(steps)
+        return replace(training, attempts=max(0, training.attempts - 1))
+
+    def family(self, entry: Entry) -> tuple[str, ...]:
+        """Only entries of one family are merged. One without a family organises the bank, and is never evicted."""
+        return entry.kind, entry.label
 
 
 class Retriever(Algorithm):

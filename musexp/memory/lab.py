@@ -2,22 +2,25 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from musexp.agents.base import Advisor, Agent, Brief
 from musexp.agents.presentation import present
 from musexp.core.advice import Advice
 from musexp.core.chat import Content, ToolSpec
-from musexp.core.episode import Attempt, Verdict
+from musexp.core.episode import Attempt, Episode, Verdict
 from musexp.core.problem import Problem, Query
 from musexp.memory.stages import Stages
 from musexp.models.calls import Model
 from musexp.models.embedder import Embed
-from musexp.scoring.scorer import Scorer
 from musexp.tools.base import Workbench
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+class Grader(Protocol):
+    async def score(self, problem: Problem, reply: str) -> Verdict: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +29,7 @@ class Lab:
     reasoner: Model
     embed: Embed
     agent: Agent
-    scorer: Scorer
+    scorer: Grader
     workbench: Workbench
     stages: Stages
     seed: int
@@ -52,7 +55,9 @@ class Lab:
         Tries with the same `sample` share their decoding seeds, whatever their advice.
         """
         brief = Brief(self.solver, self.workbench, advisors, advice, sample, temperature, opening)
-        episode = await self.agent.solve(problem.query, brief)
+        return await self.grade(problem, await self.agent.solve(problem.query, brief))
+
+    async def grade(self, problem: Problem, episode: Episode) -> Attempt:
         if episode.finish != "stop":
             return Attempt(problem, episode, Verdict(outcome="truncated" if episode.truncated else "unparsed"))
         return Attempt(problem, episode, await self.scorer.score(problem, episode.answer))

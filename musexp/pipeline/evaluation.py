@@ -14,7 +14,6 @@ from musexp.core.picture import Picture
 from musexp.core.problem import Problem
 from musexp.memory.advising import BankAdvisor
 from musexp.memory.bank import Bank
-from musexp.memory.base import OnlineBuilder
 from musexp.memory.lab import Lab
 from musexp.store.runs import Prediction
 from musexp.store.shelf import Shelf
@@ -33,15 +32,16 @@ class Evaluation:
     previews: Shelf
     _done: dict[str, Prediction] = field(default_factory=dict)
 
-    async def frozen(self, banks: Sequence[Bank]) -> None:
+    async def frozen(self, folds: Sequence[tuple[Sequence[Problem], Sequence[Bank]]]) -> None:
+        """Each fold's problems are solved with that fold's banks."""
         self.lab.stages.observer(StageGrew(_STAGE, len(self.problems)))
-        await self._solve_all(self.problems, banks, window=None)
+        for problems, banks in folds:
+            await self._solve_all(problems, banks, window=None)
 
     async def online(self, banks: Sequence[Bank], labs: Sequence[Lab]) -> Sequence[Bank] | None:
         """Each window is scored before the banks learn from it. Returns the final banks, if all went well."""
         size = self.config.protocol.window or 1
         order = shuffled(self.problems, self.config.seed, key=lambda problem: problem.uid)
-        builders = [each.builder for each in self.config.memory.methods if isinstance(each.builder, OnlineBuilder)]
         self.lab.stages.observer(StageGrew(_STAGE, len(order)))
         for window, start in enumerate(range(0, len(order), size)):
             problems = order[start : start + size]
@@ -49,8 +49,8 @@ class Evaluation:
             if len(attempts) < len(problems):
                 # Going on would learn from other problems than a later, complete run does.
                 return None
-            steps = zip(builders, banks, labs, strict=True)
-            banks = [await builder.update(bank, attempts, lab) for builder, bank, lab in steps]
+            steps = zip(self.config.learners, banks, labs, strict=True)
+            banks = [await learning.update(builder, bank, attempts, lab) for (learning, builder), bank, lab in steps]
         return banks
 
     def predictions(self, why_unreached: str) -> list[Prediction]:

@@ -30,7 +30,8 @@ def describe_setup(config: Config) -> dict[str, Any]:
         "ablation": config.ablation.name if config.ablation else "none",
         "protocol": config.protocol.name,
         "seed": config.seed,
-        "uses_test_labels": config.online or config.memory.retry is not None,
+        "uses_test_labels": config.memory.retry is not None
+        or any(learning.feedback == "gold" for learning, _ in config.learners),
     }
 
 

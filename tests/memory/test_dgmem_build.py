@@ -17,10 +17,10 @@ async def test_every_entry_names_its_sources_and_reflections_stay_out_of_the_ban
     clocks, maps = ("world/p0", "world/p2"), ("world/p1",)
     assert [(entry.kind, entry.text, entry.sources) for entry in bank] == [
         *(("exemplar", f"Strategy: STRATEGY-{n}. Check: CHECK.", (f"world/p{n}",)) for n in range(3)),
-        ("category", "clock: dial hands hour", clocks),
         ("rule", "IF clock dial hands hour THEN use TRICK-clock", clocks),
-        ("category", "map: roads scale north", maps),
         ("rule", "IF map roads scale north THEN use TRICK-map", maps),
+        ("category", "clock: dial hands hour", clocks),
+        ("category", "map: roads scale north", maps),
     ]
     rules = [(entry.data["category"], entry.utility, entry.data["trials"]) for entry in bank.of_kind("rule")]
     assert rules == [("clock", 1, 2), ("map", 1, 1)]

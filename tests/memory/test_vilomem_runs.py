@@ -40,7 +40,7 @@ def test_each_ablation_withholds_its_stream_and_reuses_the_bank(world):
 
 
 def test_an_online_run_learns_from_a_problem_only_after_scoring_its_window(world):
-    done = world(*ONLINE, "protocol.window=3")
+    done = world(*ONLINE, "protocol.window=3", "memory.retrieval.threshold=0.2")
     predictions = done.run.predictions
     window = {f"custom/{each.id}": each.window for each in predictions}
     assert sorted(window.values()) == [0, 0, 0, 1, 1, 1, 2, 2]

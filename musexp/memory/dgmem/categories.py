@@ -1,11 +1,17 @@
 """The online categoriser: each problem joins a category that earlier ones founded, or founds its own."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 from pydantic import WithJsonSchema, create_model
 
+from musexp.core.advice import Entry
+from musexp.core.problem import Problem
+from musexp.memory.bank import Bank
+from musexp.memory.dgmem.search import CATEGORY, RULE
 from musexp.memory.lab import Lab
 from musexp.memory.roles import Concepts, Roles, Text
 from musexp.models.calls import Form
@@ -41,9 +47,9 @@ class Decision(Form):
 
 
 class Categoriser:
-    def __init__(self, roles: Roles, lab: Lab) -> None:
+    def __init__(self, roles: Roles, lab: Lab, known: Sequence[Category] = ()) -> None:
         self._roles, self._lab = roles, lab
-        self._by_name: dict[str, Category] = {}
+        self._by_name = {category.name.casefold(): category for category in known}
 
     @property
     def categories(self) -> list[Category]:
@@ -60,6 +66,31 @@ class Categoriser:
             name = " ".join(decision.new_category.translate(_UNESCAPED).split())
             category = self._by_name.setdefault(name.casefold(), Category(name, decision.concepts))
         category.members.append(uid)
+
+
+def categories_in(bank: Bank) -> list[Category]:
+    return [Category(each.data["name"], each.data["concepts"], list(each.sources)) for each in bank.of_kind(CATEGORY)]
+
+
+async def with_categories(bank: Bank, categories: Sequence[Category], problems: Sequence[Problem], lab: Lab) -> Bank:
+    """The bank with an entry for each category, noting how many there were after each problem."""
+    rules = Counter(rule.data["category"] for rule in bank.of_kind(RULE))
+
+    async def as_entry(category: Category) -> Entry:
+        return Entry(
+            kind=CATEGORY,
+            text=category.text,
+            sources=tuple(category.members),
+            data={"name": category.name, "concepts": category.concepts, "rules": rules[category.name]},
+            # Without rules it would only take the place of a category that has some.
+            keys={CATEGORY: await lab.embed(category.text)} if rules[category.name] else {},
+        )
+
+    outdated = [entry.id for entry in bank.of_kind(CATEGORY)]
+    founders = {category.members[0] for category in categories}
+    _, *growth = accumulate((problem.uid in founders for problem in problems), initial=len(outdated))
+    bank = bank.without(outdated).with_entries(await lab.stage("embedding", as_entry, categories))
+    return bank.with_notes(category_growth=[*bank.notes.get("category_growth", []), *growth])
 
 
 def _decision_among(names: Sequence[str]) -> type[Decision]:

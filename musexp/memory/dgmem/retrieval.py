@@ -13,6 +13,7 @@ from musexp.memory.base import Estimate, Retriever
 from musexp.memory.dgmem.roles import DualGrainRoles
 from musexp.memory.dgmem.search import EXEMPLAR, RuleSearch, exemplar_key
 from musexp.memory.lab import Lab
+from musexp.memory.ranking import blended
 from musexp.memory.thresholds import Threshold, resolve
 
 
@@ -47,20 +48,9 @@ class DualGrainRetriever(RuleSearch, Retriever):
     async def _rules(self, query: Query, bank: Bank, lab: Lab) -> list[Advice]:
         concepts = await self.roles.summarise(query, lab)
         hits = await self.candidates(await lab.embed(concepts.text), bank, lab)
-        similarities = rescaled([hit.similarity for hit in hits])
-        utilities = [hit.entry.utility or 0.0 for hit in hits]
-        terms = zip(hits, similarities, rescaled(utilities) if self.rescale_utility else utilities, strict=True)
-        return self.best(
-            (hit, self.alpha * similarity + (1 - self.alpha) * utility) for hit, similarity, utility in terms
-        )
+        return self.best(blended(hits, self.alpha, self.rescale_utility))
 
     async def _exemplars(self, query: Query, bank: Bank, lab: Lab) -> list[Advice]:
         floor = resolve(self.exemplar_threshold, EXEMPLAR, bank, lab)
         hits = await bank.search(EXEMPLAR, await exemplar_key(query, lab), self.exemplars, floor=floor)
         return [entry.as_advice(similarity, EXEMPLAR) for entry, similarity in hits]
-
-
-def rescaled(values: Sequence[float]) -> list[float]:
-    """Min-max, with 0.5 for values that are all the same."""
-    low, high = min(values, default=0), max(values, default=0)
-    return [(value - low) / (high - low) if high > low else 0.5 for value in values]

@@ -13,8 +13,9 @@ from musexp.core.episode import Attempt, State
 from musexp.core.errors import ConfigError
 from musexp.core.problem import Problem
 from musexp.memory.bank import Bank
-from musexp.memory.base import Builder, Estimate
+from musexp.memory.base import Estimate, OnlineBuilder
 from musexp.memory.lab import Lab
+from musexp.memory.muse.credit import ExperienceAttribution
 from musexp.memory.muse.hindsight import Hindsight, Review
 from musexp.memory.muse.views import VIEWS, View, embed_state, usable
 
@@ -26,7 +27,7 @@ class Experience:
     review: Review
 
 
-class MuseBuilder(Builder):
+class MuseBuilder(OnlineBuilder):
     rollouts: PositiveInt = 1
     temperature: NonNegativeFloat | None = None
     """Of the rollouts; by default the backbone's."""
@@ -39,20 +40,40 @@ class MuseBuilder(Builder):
     scrub_gold: bool = False
     """Remove the answer from guidance, for a reasoner that repeats it although told not to."""
     views: tuple[View, ...] = Field(VIEWS, min_length=1)
+    attribution: ExperienceAttribution | None = None
+    """Measures each experience's utility. musexp's own."""
 
     async def learn(self, problems: Sequence[Problem], lab: Lab) -> Bank:
-        if self.explore and not lab.agent.openings():
-            raise ConfigError("memory.build.explore needs a tool with few possible calls, as in tools=regions.")
-        tries = [(problem, sample) for problem in problems for sample in range(self.rollouts)]
-        attempts = await lab.stage("rollouts", lambda each: self._roll_out(*each, lab), tries)
-        chosen = [attempt for attempt in attempts if self._learns_from(attempt)]
-        reviewed = await lab.stage("hindsight", lambda attempt: self._look_back(attempt, lab), chosen)
-        kept = [each for experiences in reviewed for each in experiences if each.review.score >= self.threshold]
-        return Bank(await lab.stage("embedding", lambda experience: self._as_entry(experience, lab), kept))
+        return await self._grow(Bank(), problems, [], lab)
+
+    async def update(self, bank: Bank, attempts: Sequence[Attempt], lab: Lab) -> Bank:
+        """musexp's own. A scored attempt is its problem's first rollout, unless rollouts must try each opening."""
+        return await self._grow(bank, [each.problem for each in attempts], [] if self.explore else attempts, lab)
 
     def estimate(self, steps: float) -> Estimate:
         share = 1 if self.origin == "both" else 0.5
-        return Estimate(attempts=self.rollouts, reasoner_calls=self.rollouts * share * self.hindsight.calls(steps))
+        reviews = self.rollouts * share * self.hindsight.calls(steps)
+        return Estimate(attempts=self.rollouts + self._attribution_attempts, reasoner_calls=reviews)
+
+    def estimate_update(self, steps: float) -> Estimate:
+        return self.estimate(steps) if self.explore else super().estimate_update(steps)
+
+    @property
+    def _attribution_attempts(self) -> float:
+        # Each search that the policy asks for lengthens an episode by a call.
+        measuring = self.attribution
+        return measuring.episodes * (1 + measuring.search.estimate().searches) if measuring else 0
+
+    async def _grow(self, bank: Bank, problems: Sequence[Problem], scored: Sequence[Attempt], lab: Lab) -> Bank:
+        if self.explore and not lab.agent.openings():
+            raise ConfigError("memory.build.explore needs a tool with few possible calls, as in tools=regions.")
+        tries = [(problem, sample) for problem in problems for sample in range(1 if scored else 0, self.rollouts)]
+        attempts = [*scored, *await lab.stage("rollouts", lambda each: self._roll_out(*each, lab), tries)]
+        chosen = [attempt for attempt in attempts if self._learns_from(attempt)]
+        reviewed = await lab.stage("hindsight", lambda attempt: self._look_back(attempt, lab), chosen)
+        kept = [each for experiences in reviewed for each in experiences if each.review.score >= self.threshold]
+        bank = bank.with_entries(await lab.stage("embedding", lambda experience: self._as_entry(experience, lab), kept))
+        return await self.attribution.credit(bank, problems, lab, self.rollouts) if self.attribution else bank
 
     async def _roll_out(self, problem: Problem, sample: int, lab: Lab) -> Attempt:
         opening = sample if self.explore else None
@@ -90,6 +111,8 @@ class MuseBuilder(Builder):
 def scrub(guidance: str, problem: Problem) -> str:
     """Guidance with each mention of the problem's answer replaced by an ellipsis."""
     query, gold = problem.query, problem.gold
+    if not gold.answers:
+        return guidance
     mentions = [re.escape(answer) for answer in gold.answers]
     if gold.kind == "choice":
         # A bare letter may be a word, so only its marked forms count.

@@ -8,10 +8,12 @@ from pydantic import Field, PositiveInt
 from musexp.agents.base import Rounds
 from musexp.core.advice import Advice
 from musexp.core.episode import State
+from musexp.core.errors import ConfigError
 from musexp.memory.bank import Bank
 from musexp.memory.base import Estimate, Retriever
 from musexp.memory.lab import Lab
 from musexp.memory.muse.views import VIEWS, View, embed_state, usable
+from musexp.memory.ranking import blended
 
 
 class DeepAndWideSearch(Retriever):
@@ -27,23 +29,34 @@ class DeepAndWideSearch(Retriever):
     """Pass over experiences that the episode has already been given."""
     same_step: bool = False
     """Match only experiences from the same step of their episode."""
+    alpha: float = Field(1.0, ge=0, le=1)
+    """Below 1, the weight of similarity against measured utility in a re-ranking. musexp's own."""
+    shortlist: PositiveInt = 3
+    """A re-ranking chooses among this many times `width` experiences."""
 
     def rounds(self, state: State) -> Rounds:
         return Rounds(usable(self.views, state), self.depth, policy_chooses=self.order == "policy")
 
-    async def advise(self, state: State, view: str, bank: Bank, lab: Lab) -> Sequence[Advice]:
+    async def advise(self, state: State, view: str, bank: Bank, lab: Lab, own_uid: str = "") -> Sequence[Advice]:
+        reranks = self.alpha < 1
+        if reranks and len(bank) and not bank.notes.get("attributed"):
+            raise ConfigError("alpha below 1 needs a bank with utilities. Add memory.build.attribution.budget=16.")
         skipped = state.shown if self.skip_shown else set()
         hits = await bank.search(
             view,
             await embed_state(state, view, lab.embed),
-            self.width,
+            self.width * self.shortlist if reranks else self.width,
             floor=self.floor,
             keep=lambda entry: (
-                entry.id not in skipped and not (self.same_step and entry.data["step"] != len(state.steps))
+                entry.id not in skipped
+                and entry.sources != (own_uid,)
+                and not (self.same_step and entry.data["step"] != len(state.steps))
             ),
             one_per_source=True,
         )
-        return [entry.as_advice(similarity, view) for entry, similarity in hits]
+        scored = blended(hits, self.alpha) if reranks else [(hit, hit.similarity) for hit in hits]
+        best = sorted(scored, key=lambda each: -each[1])[: self.width]
+        return [hit.entry.as_advice(score, view) for hit, score in best]
 
     def estimate(self) -> Estimate:
         # The first round is forced and the rest are optional, so this takes the middle.

@@ -15,7 +15,7 @@ case: |
   Its answer was right. A step's score, from 0 to 10, is how useful it was: 9-10 decisive, 7-8 helpful,
   5-6 sensible but of little effect, 3-4 wasted, 0-2 harmful.
   {% else %}
-  It failed; the right answer is {{ gold }}. A step's score, from 0 to 10, is how much it is to blame:
+  It failed{{ "; the right answer is " ~ gold if gold }}. A step's score, from 0 to 10, is how much it is to blame:
   9-10 the direct cause, 7-8 strongly misleading, 5-6 partly responsible, 3-4 nearly neutral, 0-2 blameless.
   {% endif %}
 

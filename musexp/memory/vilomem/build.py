@@ -48,6 +48,10 @@ class DualStreamBuilder(OnlineBuilder):
         # Takes half of the answers to be wrong, and half of those to lead to a fusion.
         return Estimate(attempts=1, reasoner_calls=1 + 0.5 * (2 + (0 if self.merge_threshold is None else 0.5)))
 
+    def estimate_update(self, steps: float) -> Estimate:
+        # Retrieval has already paid for the analysis.
+        return Estimate(reasoner_calls=self.estimate(steps).reasoner_calls - 1)
+
     async def _analyse(self, problems: Sequence[Problem], lab: Lab) -> Analyses:
         return await lab.stage_by_uid("concepts", lambda problem: self.roles.analyse(problem.query, lab), problems)
 
