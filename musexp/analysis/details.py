@@ -2,26 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from statistics import fmean
 
 from musexp.analysis import notation
 from musexp.analysis.published import Reported
-from musexp.analysis.rows import Row, mark_notes, mean_price
-from musexp.analysis.settings import Filter, full_key, is_wanted, part_of, text_of
+from musexp.analysis.rows import Row, by_section, mark_notes, mean_price
+from musexp.analysis.settings import Filter, full_key, is_wanted, part_of, telling_keys, text_of
 from musexp.analysis.table import Column, Line, Table
 from musexp.core.usage import Usage
 
 _ROW = (Column("#", str, ("row",)), Column("Setting"))
-_PARTS_OF_A_MEMORY = ("reasoner", "embedder")
 
 
 def benchmarks_table(rows: Sequence[Row]) -> Table:
     """As papers print it: a column for each test set. It has no lines unless there are several."""
     tests = list(dict.fromkeys(row.test for row in rows))
+    by_test = _following_the_test(rows)
     cells: dict[tuple[str, str], dict[str, Row]] = defaultdict(dict)
     for row in sorted(rows, key=lambda row: row.backbone) if len(tests) > 1 else ():
-        # What follows from the test set, such as its judge, must not give a method a line for each.
-        by_test = [key for key in row.shown if _follows_test(key, row, rows)]
         cells[row.backbone, row.name_without(*by_test)][row.test] = row
     lines = []
     for (backbone, name), found in cells.items():
@@ -32,6 +31,7 @@ def benchmarks_table(rows: Sequence[Row]) -> Table:
         lines.append(Line(backbone, [f"{name} {marks}".strip(), *accuracies, mean]))
     columns = [Column("Setting"), *(Column(test, notation.percent, (test,)) for test in (*tests, "Mean"))]
     notes = ["A blank cell has no result. The main table has the intervals.", *mark_notes(rows)]
+    notes += [f"Not the same on every benchmark and backbone: {', '.join(by_test)}."] if by_test else []
     return Table("benchmarks", "Accuracy (%) by benchmark", columns, lines, notes)
 
 
@@ -65,13 +65,16 @@ def cost_table(rows: Sequence[Row]) -> Table:
 
 
 def departures_table(rows: Sequence[Row], protocol: Filter) -> Table:
-    columns = [*_ROW, Column("Key"), Column("Protocol"), Column("This run")]
-    lines = [
-        Line(row.section, [row.number, row.label, *values])
-        for row in (rows if protocol else ())
-        for values in list(_departures(row, protocol)) or [["no departure", None, None]]
-    ]
-    return Table("departures", "Departures from the experiment's protocol", columns, lines, mark_notes(rows))
+    """Rows that depart in the same way share a line."""
+    lines = []
+    for section, members in by_section(rows if protocol else ()).items():
+        numbers = defaultdict(list)
+        for row in members:
+            for departure in list(_departures(row, protocol)) or [("no departure", None, None)]:
+                numbers[departure].append(f"#{row.number}")
+        lines += [Line(section, [*departure, ", ".join(each)]) for departure, each in numbers.items()]
+    columns = [Column("Setting"), Column("Protocol"), Column("Used"), Column("Rows")]
+    return Table("departures", "Departures from the experiment's protocol", columns, lines)
 
 
 def published_table(figures: Sequence[Reported]) -> Table:
@@ -80,7 +83,7 @@ def published_table(figures: Sequence[Reported]) -> Table:
         Column("Backbone", stacked=True),
         Column("Benchmark"),
         Column("Subset", stacked=True),
-        Column("Reported", "{:g}".format),
+        Column("Reported", lambda value: str(value).replace("-", "−")),
         Column("Metric"),
         Column("Source", stacked=True),
     ]
@@ -89,7 +92,7 @@ def published_table(figures: Sequence[Reported]) -> Table:
             f"Reported in {figure['paper']}, {figure['table']}",
             [
                 *(figure[name] for name in ("method", "backbone", "benchmark", "subset")),
-                float(figure["value"]),
+                Decimal(figure["value"]),
                 figure["metric"].replace("_pct", " (%)").replace("_", " "),
                 figure["source"],
             ],
@@ -100,13 +103,13 @@ def published_table(figures: Sequence[Reported]) -> Table:
     return Table("published", "Reported by the papers, not measured here", columns, lines, [note])
 
 
-def _follows_test(key: str, row: Row, rows: Sequence[Row]) -> bool:
-    values = defaultdict(set)
-    for other in rows:
-        if (other.backbone, other.memory) == (row.backbone, row.memory):
-            values[other.test].add(text_of(other.settings.get(key)))
-    alike = len({value for each in values.values() for value in each}) == 1
-    return part_of(key) in ("judge", "source") and not alike and all(len(each) == 1 for each in values.values())
+def _following_the_test(rows: Sequence[Row]) -> list[str]:
+    """Keys, such as a judge, that never tell two rows of a section apart. They would split a method's line."""
+    alike = defaultdict(list)
+    for row in rows:
+        alike[row.section].append(row.settings)
+    within = {key for each in alike.values() for own in each for key in telling_keys(own, each)}
+    return sorted({key for row in rows for key in row.shown} - within - {"memory.name", "backbone.model"})
 
 
 def _categories(row: Row) -> Iterator[list[object]]:
@@ -131,19 +134,21 @@ def _spend(row: Row) -> Iterator[list[object]]:
         yield [*names, *(sum(count) / len(row.runs) for count in zip(*counts, strict=True)), usd]
 
 
-def _departures(row: Row, protocol: Filter) -> Iterator[list[object]]:
+def _departures(row: Row, protocol: Filter) -> Iterator[tuple[str, str | None, str | None]]:
     for name, wanted in protocol.items():
         key = full_key(name)
         value = row.settings.get(key)
         if _binds(key, row) and not is_wanted(value, wanted):
             choices = wanted if isinstance(wanted, list) and not isinstance(value, list) else [wanted]
             texts = ["not set" if each is None else text_of(each) for each in (value, *choices)]
-            yield [name, " or ".join(texts[1:]), texts[0]]
+            yield name, " or ".join(texts[1:]), texts[0]
 
 
 def _binds(key: str, row: Row) -> bool:
     """A run is not held to the settings of a part that it has no use for."""
     part = part_of(key)
-    if part in (*_PARTS_OF_A_MEMORY, "source"):
+    if part in ("reasoner", "embedder", "source"):
         return any(part_of(own) == part for own in row.settings)
+    if key == "agent.tools":
+        return row.settings["agent.name"] != "cot"
     return part != "memory" or key in row.settings

@@ -9,7 +9,7 @@ overrides:
   - split.train_fraction=0.5
 across:
   backbones:
-    - backbone=qwen3_vl_32b backbone.max_tokens=40000
+    - backbone=qwen3_vl_32b
   benchmarks:
     - benchmark=vstar
     - benchmark=mme_realworld_lite
@@ -19,10 +19,9 @@ report:
   protocol:
     backbone: [Qwen/Qwen3-VL-32B-Instruct, Qwen/Qwen3-VL-235B-A22B-Instruct, Qwen/Qwen3.5-397B-A17B]
     backbone.temperature: 0.7
-    backbone.max_tokens: 40000
     backbone.thinking: [true, null]
-    agent: [react, cot]
-    agent.max_steps: [20, null]
+    agent: react
+    agent.max_steps: 20
     agent.max_pixels: 100352
     agent.tools:
       - calculator
