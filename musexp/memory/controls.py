@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from musexp.core.advice import Advice
 from musexp.core.hashing import fingerprint
@@ -39,6 +39,13 @@ class Placebo(Control):
 
     name: str = "placebo"
     prompts: Annotated[Prompts, beside(__file__)] = Field("controls", validate_default=True)
+
+    @field_validator("prompts")
+    @classmethod
+    def _has_sentences(cls, prompts: Prompts) -> Prompts:
+        if not prompts.render("placebo"):
+            raise ValueError(f"the prompt 'placebo' of {prompts.path} has no sentence. Give one on each line")
+        return prompts
 
     def substitute(self, advice: Sequence[Advice], bank: Bank, rng: random.Random) -> list[Advice]:
         return [each.model_copy(update={"text": self._filler(each), "sources": (), "score": None}) for each in advice]

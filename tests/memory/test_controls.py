@@ -1,0 +1,48 @@
+import random
+import re
+
+import pytest
+
+from musexp.core.advice import Entry
+from musexp.memory.bank import Bank
+from musexp.memory.controls import Placebo, RandomEntries
+
+BANK = Bank(
+    Entry(kind=kind, text=f"SECRET {kind} " * (1 + 40 * number), label="from a success", sources=(f"p{number}",))
+    for kind in ("rule", "example")
+    for number in range(5)
+)
+ADVICE = [entry.as_advice(0.9, "question") for entry in (*BANK.of_kind("rule")[:3], BANK.of_kind("example")[4])]
+
+
+def test_random_draws_as_many_distinct_entries_of_each_kind_from_the_whole_bank():
+    draws = [RandomEntries().substitute(ADVICE, BANK, random.Random(seed)) for seed in range(40)]
+    assert {tuple(each.kind for each in drawn) for drawn in draws} == {("rule", "rule", "rule", "example")}
+    assert {len({each.id for each in drawn}) for drawn in draws} == {len(ADVICE)}
+    assert {each.id for drawn in draws for each in drawn} == {entry.id for entry in BANK}
+    assert {each.score for drawn in draws for each in drawn} == {None}
+
+
+def test_a_placebo_keeps_the_length_and_the_label_and_none_of_the_content():
+    placebo = Placebo().substitute(ADVICE, BANK, random.Random(0))
+    assert [(len(each.text), each.label) for each in placebo] == [(len(each.text), each.label) for each in ADVICE]
+    assert not [each for each in placebo if re.search(r"SECRET|\d", each.text) or each.sources]
+    assert placebo == Placebo().substitute(ADVICE, BANK, random.Random(1))
+
+
+@pytest.mark.parametrize("control", [RandomEntries(), Placebo()])
+def test_a_control_is_silent_where_the_memory_is(control):
+    assert control.substitute([], BANK, random.Random(0)) == []
+
+
+def test_placebo_prompts_without_a_sentence_are_refused(tmp_path):
+    (tmp_path / "blank.yaml").write_text('placebo: " "')
+    with pytest.raises(ValueError, match="no sentence"):
+        Placebo(prompts=tmp_path / "blank.yaml")
+
+
+@pytest.mark.parametrize("memory", ["none", "reflexion_retry"])
+def test_a_control_is_refused_where_there_is_no_bank(musexp, memory):
+    done = musexp(f"memory={memory}", "control=placebo", fails=True)
+    assert "has no bank" in done.output
+    assert not done.requests
