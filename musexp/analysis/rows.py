@@ -1,6 +1,6 @@
 """A row of a comparison: the runs that differ only in their seed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +12,7 @@ from musexp.analysis.settings import (
     describe,
     differing,
     facts_of,
+    is_default_part,
     natural_order,
     part_of,
     settings_of,
@@ -23,10 +24,11 @@ from musexp.core.errors import ConfigError
 from musexp.core.hashing import fingerprint
 from musexp.store.runs import Prediction, Run
 
+NO_MEMORY = "no memory"
 _TEST_PARTS = ("benchmark", "split")
 _MARKS = {
-    "†": "Incomplete: errored problems are left out. Run the same command again to retry them.",
-    "‡": "Used the test set's answers while being tested, so it is not comparable with frozen rows.",
+    "†": "Incomplete: errored problems are left out.",
+    "‡": "Saw test answers during the run, so is not comparable with frozen rows.",
     "§": "Learned online from its own judgement of the test problems.",
 }
 
@@ -99,9 +101,9 @@ class Row:
     def name_without(self, *hidden: str) -> str:
         """Its memory, and whatever else tells it from the other rows of its section."""
         keys = [key for key in self.shown if key not in ("memory.name", "backbone.model", *hidden)]
-        keys = [key for key in keys if part_of(key) not in _TEST_PARTS]
-        keys = [key for key in keys if key not in DEFAULT_NAMES or self.settings[key] != DEFAULT_NAMES[key]]
-        return f"{self.memory} {describe(self.settings, keys, self.settings)}".strip()
+        keys = [key for key in keys if not is_default_part(key, self.settings)]
+        memory = NO_MEMORY if self.memory == "none" else self.memory
+        return f"{memory} {describe(self.settings, keys, [*self.settings, *keys])}".strip()
 
     @property
     def marks(self) -> str:
@@ -187,12 +189,14 @@ def pool_seeds(runs: Sequence[Run]) -> list[Row]:
     seeds = [_one_for_each_seed(pool) for pool in pools.values()]
     varying = differing([_without_seed(pool[0]) for pool in seeds])
     tests = _name_tests([pool[0] for pool in seeds])
-    seeds.sort(key=lambda pool: _place(pool[0], tests, varying))
+    seeds.sort(key=lambda pool: _place(pool[0], tests[pool[0].results.test_set].name, varying))
     settings = [_without_seed(pool[0]) for pool in seeds]
-    return [
-        Row(number, pool, own, tuple(telling_keys(own, settings)), tests[pool[0].results.id])
-        for number, (pool, own) in enumerate(zip(seeds, settings, strict=True), 1)
-    ]
+    rows = []
+    for number, (pool, own) in enumerate(zip(seeds, settings, strict=True), 1):
+        test = tests[pool[0].results.test_set]
+        shown = [key for key in telling_keys(own, settings) if part_of(key) not in _TEST_PARTS]
+        rows.append(Row(number, pool, own, (*shown, *test.varying), test.name))
+    return rows
 
 
 def _without_seed(run: Run) -> Flat:
@@ -213,24 +217,35 @@ def _one_for_each_seed(pool: Sequence[Run]) -> tuple[Run, ...]:
     return tuple(pool)
 
 
-def _name_tests(runs: Sequence[Run]) -> dict[str, str]:
-    """By run id: the benchmark, its telling settings and, where those leave two test sets alike, a digest."""
-    settings = [{key: value for key, value in settings_of(run).items() if part_of(key) in _TEST_PARTS} for run in runs]
-    names, test_sets = {}, defaultdict(set)
-    for run, own in zip(runs, settings, strict=True):
-        keys = [key for key in telling_keys(own, settings) if key != "benchmark.name"]
-        name = names[run.results.id] = f"{text_of(own['benchmark.name'])} {describe(own, keys, own)}".strip()
-        test_sets[name].add(run.results.test_set)
-    for run in runs:
-        if len(test_sets[names[run.results.id]]) > 1:
-            names[run.results.id] += f" test_set={run.results.test_set}"
-    return names
+@dataclass(frozen=True)
+class _TestSet:
+    name: str
+    varying: list[str]
+    """Keys of the benchmark and split that differ between its runs, and so changed only the training problems."""
 
 
-def _place(run: Run, tests: dict[str, str], varying: Sequence[str]) -> tuple[object, ...]:
+def _name_tests(runs: Sequence[Run]) -> dict[str, _TestSet]:
+    """Each is named by its benchmark, its telling settings and, where those leave two alike, its digest."""
+    settings = defaultdict(list)
+    for run in sorted(runs, key=lambda run: run.results.id):
+        own = {key: value for key, value in settings_of(run).items() if part_of(key) in _TEST_PARTS}
+        settings[run.results.test_set].append(own)
+    firsts, names = [each[0] for each in settings.values()], {}
+    for test_set, (first, *others) in settings.items():
+        hidden = ("benchmark.name", *differing([first, *others]))
+        keys = [key for key in telling_keys(first, firsts) if key not in hidden]
+        names[test_set] = f"{text_of(first['benchmark.name'])} {describe(first, keys, first)}".strip()
+    uses = Counter(names.values())
+    return {
+        test_set: _TestSet(name + f" test_set={test_set}" * (uses[name] > 1), differing(settings[test_set]))
+        for test_set, name in names.items()
+    }
+
+
+def _place(run: Run, test: str, varying: Sequence[str]) -> tuple[object, ...]:
     settings = settings_of(run)
     return (
-        tests[run.results.id],
+        test,
         text_of(settings["backbone.model"]),
         run.results.uses_test_labels,
         settings["memory.name"] != "none",

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import JsonValue
@@ -17,7 +18,9 @@ Filter = Mapping[str, JsonValue]
 DEFAULT_NAMES = {"control.name": "none", "ablation.name": "none", "protocol.name": "frozen"}
 _NAMED_PARTS = ("benchmark", "memory", "agent", "control", "ablation", "protocol")
 _MODEL_PARTS = ("backbone", "reasoner", "judge", "embedder")
-_ALIASES = {part: f"{part}.name" for part in _NAMED_PARTS} | {part: f"{part}.model" for part in _MODEL_PARTS}
+_ALIASES = {part: f"{part}.name" for part in (*_NAMED_PARTS, "source")} | {
+    part: f"{part}.model" for part in _MODEL_PARTS
+}
 _LONGEST_VALUE = 40
 
 
@@ -25,6 +28,8 @@ def settings_of(run: Run) -> dict[str, JsonValue]:
     """Every setting that can change the run's result, with the name of each part even where there is none."""
     results = run.results
     names = {_ALIASES[part]: getattr(results, part) for part in (*_NAMED_PARTS, "backbone")}
+    sources = [text_of(name) for key, name in results.settings.items() if re.fullmatch(r"source\.[^.]+\.name", key)]
+    names |= {"source.name": "+".join(sorted(sources))} if sources else {}
     return {**names, "seed": results.seed, **results.settings}
 
 
@@ -83,6 +88,11 @@ def differing(rows: Sequence[Flat]) -> list[str]:
 def telling_keys(row: Flat, rows: Sequence[Flat]) -> list[str]:
     """The keys that tell a row from the others, less those that follow from the name of one of its parts."""
     return [key for key in differing(rows) if _tells(key, row, rows)]
+
+
+def is_default_part(key: str, row: Flat) -> bool:
+    """Whether the key names a part, such as a control or a judge, that the row goes without."""
+    return key in _ALIASES.values() and row.get(key) == DEFAULT_NAMES.get(key)
 
 
 def describe(row: Flat, keys: Iterable[str], known: Iterable[str]) -> str:

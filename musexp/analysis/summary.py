@@ -85,12 +85,9 @@ def _caveats(row: Row, comparison: Comparison) -> Iterator[str]:
     """The differences that a row's label leaves out."""
     paired = comparison.contrasts.get(row)
     for other in dict.fromkeys(filter(None, [paired and paired.baseline, whole_memory(row, comparison.rows)])):
-        changes = [
-            f"{key}={brief(row.settings.get(key))} (not {brief(other.settings.get(key))})"
-            for key in _unlabelled_differences(row, other)
-        ]
-        if changes:
-            yield f"unlike #{other.number}, {', '.join(changes)}."
+        if keys := _unlabelled_differences(row, other):
+            changes = (f"{key} ({_value(row, key)} against {_value(other, key)})" for key in keys)
+            yield f"differs from #{other.number} in {', '.join(changes)}."
     twin = next(other for other in comparison.rows if _same_parts(row, other))
     if len(_code(row)) > 1:
         yield "its seeds ran different code or prompts."
@@ -106,6 +103,10 @@ def _unlabelled_differences(row: Row, other: Row) -> list[str]:
     implied = (parts & {"reasoner", "embedder"}) | ({"memory"} if row.memory != other.memory else set())
     keys = differing([row.settings, other.settings])
     return [key for key in keys if key not in (*row.shown, *other.shown) and part_of(key) not in implied]
+
+
+def _value(row: Row, key: str) -> str:
+    return brief(row.settings[key]) if key in row.settings else "not set"
 
 
 def _code(row: Row) -> set[str | None]:

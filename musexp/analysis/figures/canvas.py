@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from musexp.analysis.notation import one_line
-from musexp.analysis.rows import Row, Scores, mark_notes
+from musexp.analysis.rows import NO_MEMORY, Row, Scores, mark_notes
 from musexp.core.errors import MusexpError
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -65,7 +65,8 @@ class Canvas:
         figure = Figure(figsize=(margin + columns * width, rows * height), dpi=150, layout="constrained")
         panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(titles))]
         for place, (panel, title) in enumerate(zip(panels, titles, strict=True)):
-            panel.set_title(plain(title, int(13 * width)))
+            lines = title.split(" · ") if len(title) > 15 * width else [title]
+            panel.set_title("\n".join(plain(line, int(17 * width)) for line in lines))
             panel.set_xlabel(plain(x) if place + columns >= len(panels) else "")
             panel.set_ylabel("" if place % columns else plain(y))
             # Ticks are made when a figure is shown, which may be outside the style.
@@ -74,7 +75,7 @@ class Canvas:
 
     def look(self, label: str) -> dict[str, Any]:
         """No memory is always grey."""
-        if label == "none":
+        if label == NO_MEMORY:
             return {"color": GREY, "marker": "o"}
         number = len(self._looks)
         fresh = {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}

@@ -93,7 +93,7 @@ def cost(runs: Sequence[Run]) -> Figure:
     for panel, section in zip(canvas.panels, sections.values(), strict=True):
         costs = [row.usd if row.usd and priced else row.tokens for row in section]
         for row, spent in zip(section, costs, strict=True):
-            label = f"{row.memory} {row.marks}".strip() if crowded else row.label
+            label = f"{row.name_without(*row.shown)} {row.marks}".strip() if crowded else row.label
             look, (accuracy, low, high) = canvas.look(label), in_percent(row.scores)
             panel.vlines(spent, low, high, color=look["color"], linewidth=1, alpha=0.25 if crowded else 1)
             canvas.name(label, *panel.plot(spent, accuracy, linestyle="", **look))

@@ -93,7 +93,8 @@ def rule_utilities(runs: Sequence[Run]) -> Figure:
         ):
             low, high = (utilities - reach)[among], (utilities + reach)[among]
             panel.vlines(ranks[among], low, high, color=colour, alpha=0.4, linewidth=1.3 * size)
-            canvas.name(label, *panel.plot(ranks[among], utilities[among], marker, color=colour, ms=2 + 1.5 * size))
+            look = {"color": colour, "markersize": 2 + 1.5 * size, "zorder": 2 if colour == GREY else 3}
+            canvas.name(label, *panel.plot(ranks[among], utilities[among], marker, **look))
         panel.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     return canvas.finish(note="Lines are 95% intervals, each taken alone.")
 

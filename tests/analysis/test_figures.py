@@ -1,0 +1,101 @@
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import RendererAgg
+from pytest import approx
+
+from musexp.analysis import figures
+from musexp.analysis.statistics import accuracy_interval
+from tests.support.records import AWKWARD, add_bank, add_run, prediction, rule
+
+DEPTH, WIDTH = "memory.retrieval.depth", "memory.retrieval.width"
+
+
+def right(count, n=10, **fields):
+    return [prediction(number, number < count, **fields) for number in range(n)]
+
+
+def grid(workspace, memory="muse", **fields):
+    """Depth d and width w get 2d + w of ten problems right."""
+    cells = [(depth, width) for depth in (1, 2, 3) for width in (1, 2)]
+    return [add_run(workspace, right(2 * d + w, **fields), memory, {DEPTH: d, WIDTH: w}) for d, w in cells]
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def test_a_curve_has_a_line_and_a_band_for_each_width_above_no_memory(workspace):
+    figure = figures.curve([add_run(workspace, right(1)), *grid(workspace)], DEPTH)
+    (panel,) = figure.axes
+    assert legend(figure) == ["no memory", "muse width=1", "muse width=2"]
+    assert [list(line.get_ydata()) for line in panel.lines] == [[10, 10], [30, 50, 70], [40, 60, 80]]
+    band = panel.collections[0].get_paths()[0].vertices
+    interval = accuracy_interval([1] * 3 + [0] * 7, list("abcdefghij"))
+    assert sorted({y / 100 for x, y in band if x == 1}) == approx(interval)
+
+
+def test_the_heat_map_has_depth_down_width_across_and_a_blank_for_a_missing_run(workspace):
+    (mesh,) = figures.heat_map(grid(workspace)[:-1]).axes[0].collections
+    assert mesh.get_array().tolist() == [[30, 40], [50, 60], [70, None]]
+
+
+def test_numbers_that_differ_along_with_another_setting_make_no_curve(workspace):
+    runs = [add_run(workspace, right(d), "muse", {DEPTH: d, "agent.name": f"agent{d}"}) for d in (1, 2)]
+    with pytest.raises(figures.NothingToDraw, match="alone"):
+        figures.curve(runs, DEPTH)
+
+
+def test_the_comparison_shows_accuracies_and_paired_differences(workspace):
+    accuracy, difference = figures.comparison([add_run(workspace, right(2)), add_run(workspace, right(7), "muse")]).axes
+    assert [line.get_xdata()[0] for line in accuracy.lines] == [20, 70]
+    assert [line.get_xdata()[0] for line in difference.lines[:2]] == [0, 50]
+
+
+def test_the_learning_curve_follows_each_seeds_own_order_and_scores_the_frozen_run_on_the_same_problems(workspace):
+    def online(seed, windows):
+        predictions = [prediction(number, window == 1, window=window) for number, window in enumerate(windows)]
+        return add_run(workspace, predictions, "muse", {"protocol.name": "online"}, seed=seed, uses_test_labels=True)
+
+    runs = [online(0, [0, 0, 1, 1]), online(1, [0, 1, 0, 1]), add_run(workspace, right(1, 4), "muse")]
+    figure = figures.learning_curve(runs)
+    assert legend(figure) == ["muse", "muse protocol=online ‡"]
+    frozen, learning = (line.get_xydata() for line in figure.axes[0].lines)
+    assert frozen == approx(np.array([[2, 100 / 3], [4, 25]]))
+    assert learning.tolist() == [[2, 0], [4, 50]]
+
+
+def test_a_shared_bank_is_drawn_once_with_its_growth_and_its_utilities(workspace):
+    rules = [rule(str(utility), utility, standard_error=0.1) for utility in (-0.25, 0.5, 0.125)]
+    bank = add_bank(workspace, [*rules, rule("never played", 0)], notes={"category_growth": [1, 1, 2]})
+    runs = [add_run(workspace, right(5), "dgmem", {DEPTH: d}, banks=[bank.manifest.id]) for d in (1, 2)]
+    assert [list(line.get_ydata()) for line in figures.category_growth(runs).axes[0].lines] == [[0, 1, 1, 2]]
+    (panel,) = figures.rule_utilities(runs).axes
+    helps, unclear, harms = (line.get_xydata().tolist() for line in panel.lines[1:])
+    assert (helps, unclear, harms) == ([[1, 50]], [[2, 12.5]], [[3, -25]])
+
+
+def test_every_figure_draws_awkward_names_as_text_beside_a_run_with_no_answer(workspace, monkeypatch):
+    name = f"_{AWKWARD}"
+    bank = add_bank(workspace, [rule("a", 0.1, standard_error=0.1)], notes={"category_growth": [1]})
+    fields = {"categories": {"../facet": (name,)}}
+    middle = {DEPTH: 2, WIDTH: 2}
+    runs = [
+        add_run(workspace, ["errored"] * 10),
+        *grid(workspace, name, **fields)[:4],
+        add_run(workspace, right(5), name, {**middle, "control.name": name}, banks=[bank.manifest.id]),
+        add_run(workspace, right(5, window=0), name, {**middle, "protocol.name": "online"}),
+    ]
+    drawn, before = [], dict(matplotlib.rcParams)
+    monkeypatch.setattr(RendererAgg, "draw_text", lambda *call, ismath, mtext: drawn.append((call[4], ismath)))
+    names = []
+    for file_name, figure in figures.every_figure(runs):
+        drawn.clear()
+        figure.draw(RendererAgg(100, 100, 100))
+        assert any("$x_1$" in text for text, _ in drawn) and not any(ismath for _, ismath in drawn), file_name
+        names.append(file_name)
+    assert names == [
+        *("comparison", "categories____facet", "curve_depth", "curve_width", "heat_map_depth_width", "ablations"),
+        *("cost", "learning_curve", "category_growth", "rule_utilities"),
+    ]
+    assert dict(matplotlib.rcParams) == before
