@@ -25,6 +25,7 @@ data_dir: null  # local copies of the public benchmarks, each under its name; by
 split:
   train_fraction: null  # the share that papers use on the benchmark
   dev_fraction: 0
+  folds: null  # cross-fitting, which tests every problem
   seed: 0
 
 budget:

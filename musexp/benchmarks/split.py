@@ -1,12 +1,13 @@
-"""Divides a benchmark into train, dev and test: seeded, stratified, and with nothing shared across sides."""
+"""Divides a benchmark into train, dev and test, or into folds: seeded, stratified, and with nothing shared."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -20,16 +21,21 @@ from musexp.store.shelf import Shelf
 log = logging.getLogger(__name__)
 
 Sides = dict[str, list[Problem]]
+"""By name: `train`, `dev` and `test`, or else `fold 1`, `fold 2` and so on."""
 
 IDS_SHOWN = 5
 TOLERATED_DRIFT = 0.1
 """How far whole groups may push a side's share from the one asked for, before a warning."""
+
+_REDRAW = "Problems that share an image or a question stay together. Change the split's settings or its seed."
 
 
 class SplitSettings(Settings):
     train_fraction: float = Field(ge=0, lt=1)
     """0 tests on everything."""
     dev_fraction: float = Field(0, ge=0, lt=1)
+    folds: int | None = Field(None, ge=2, le=100)
+    """Cross-fitting, which is musexp's own: each fold is tested with a bank that is built on the others."""
     seed: int = 0
     file: Annotated[Path | None, INCIDENTAL] = None
     """A saved `split.json`, which takes the place of the fractions."""
@@ -46,6 +52,8 @@ class SplitSettings(Settings):
     def _leaves_something_to_evaluate(self) -> Self:
         if self.train_fraction + self.dev_fraction >= 1:
             raise ValueError("train_fraction and dev_fraction leave nothing to test. Keep their sum below 1")
+        if self.folds and (self.train_fraction or self.dev_fraction or self.file or self.evaluate == "dev"):
+            raise ValueError("folds tests every problem. Leave out train_fraction, dev_fraction, evaluate and file")
         if self.evaluate == "dev" and not (self.dev_fraction or self.file):
             raise ValueError("evaluate=dev needs a dev_fraction above 0")
         return self
@@ -58,62 +66,85 @@ class Split:
     test: tuple[Problem, ...]
     groups: Mapping[str, str]
     """The group of each problem, by id. Problems of one group share an image or a question."""
+    folds: tuple[tuple[Problem, ...], ...] = ()
+    """When cross-fitting, the parts of `test`."""
 
-    def as_json(self) -> dict[str, list[str]]:
-        sides = {"train": self.train, "dev": self.dev, "test": self.test}
-        return {name: [problem.id for problem in side] for name, side in sides.items()}
+    def as_json(self) -> dict[str, Any]:
+        sides = {"train": _ids(self.train), "dev": _ids(self.dev), "test": _ids(self.test)}
+        return sides | ({"folds": [_ids(fold) for fold in self.folds]} if self.folds else {})
 
 
 class _SavedSplit(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, extra="forbid", defer_build=True)
 
     train: list[str]
     dev: list[str] = []
     test: list[str]
+    folds: list[list[str]] = Field([], min_length=2)
+
+    @model_validator(mode="after")
+    def _folds_cover_the_test_side(self) -> Self:
+        if self.folds and (self.train or self.dev or set(self.test) != set().union(*self.folds)):
+            raise ValueError("`folds` must divide `test`, and leaves `train` and `dev` empty")
+        return self
+
+    def sides(self) -> dict[str, list[str]]:
+        folds = {f"fold {number}": fold for number, fold in enumerate(self.folds, 1)}
+        return folds or {"train": self.train, "dev": self.dev, "test": self.test}
 
 
 def make_split(problems: Sequence[Problem], settings: SplitSettings, limit: int | None, pixel_hashes: Shelf) -> Split:
-    if repeated := _repeated(problem.id for problem in problems):
+    if repeated := _repeated(_ids(problems)):
         raise DataError(f"Problems need ids of their own to be split, but these repeat: {_some(repeated)}.")
     sides = _read(settings.file, problems, pixel_hashes) if settings.file else _draw(problems, settings, pixel_hashes)
-    if not sides[settings.evaluate]:
-        remedy = (
-            f"List some in {settings.file}."
-            if settings.file
-            else "Problems that share an image or a question stay together. Change the split's fractions or its seed."
-        )
-        raise DataError(f"The {settings.evaluate} side has none of the {len(problems)} problems. {remedy}")
+    folds = [name for name in sides if name.startswith("fold")]
+    for name in folds if folds and settings.evaluate == "test" else [settings.evaluate]:
+        if not sides.get(name):
+            remedy = f"List some in {settings.file}." if settings.file else _REDRAW
+            raise DataError(f"The split gives {name} none of the {len(problems)} problems. {remedy}")
     if limit is not None:
+        if limit < len(folds):
+            raise DataError(f"benchmark.limit={limit} leaves some of the {len(folds)} folds empty. Raise it.")
         sides = _limited(sides, limit, settings)
-    return Split(**{name: tuple(_in_order(side)) for name, side in sides.items()}, groups=_groups(sides, pixel_hashes))
+    return Split(
+        train=_in_order(sides.get("train", ())),
+        dev=_in_order(sides.get("dev", ())),
+        test=_in_order(problem for name in folds or ["test"] for problem in sides[name]),
+        groups=_groups(sides, pixel_hashes),
+        folds=tuple(_in_order(sides[name]) for name in folds),
+    )
 
 
 def sample(problems: Sequence[Problem], limit: int | None, seed: int) -> list[Problem]:
     """A stratified sample, which is part of every larger one with this seed."""
     spread = _spread([[problem] for problem in problems], ("sample", seed))
-    return _in_order(problem for (problem,) in spread[:limit])
+    return list(_in_order(problem for (problem,) in spread[:limit]))
 
 
 def _draw(problems: Sequence[Problem], settings: SplitSettings, pixel_hashes: Shelf) -> Sides:
-    """Cuts one seeded order of groups in two places, so that moving one cut leaves the far side as it was."""
-    train_end, dev_end = settings.train_fraction, settings.train_fraction + settings.dev_fraction
-    if not dev_end:
-        return {"train": [], "dev": [], "test": list(problems)}
+    """Cuts one seeded order of groups where each side ends, so that moving a cut changes only two sides."""
+    if folds := settings.folds:
+        ends = {f"fold {number}": number / folds for number in range(1, folds + 1)}
+    elif dev_end := settings.train_fraction + settings.dev_fraction:
+        ends = {"train": settings.train_fraction, "dev": dev_end, "test": 1}
+    else:
+        return {"test": list(problems)}
     group_of = find_groups(problems, pixel_hashes)
     groups = defaultdict(list)
     for problem in sorted(problems, key=lambda problem: problem.id):
         groups[group_of[problem.id]].append(problem)
-    sides: Sides = {"train": [], "dev": [], "test": []}
+    sides: Sides = {name: [] for name in ends}
     placed = 0
     for group in _spread(list(groups.values()), ("split", settings.seed)):
         middle = (placed + len(group) / 2) / len(problems)
-        sides["train" if middle < train_end else "dev" if middle < dev_end else "test"] += group
+        sides[next(name for name, end in ends.items() if middle < end)] += group
         placed += len(group)
-    if abs(len(sides["train"]) - train_end * len(problems)) > max(1, TOLERATED_DRIFT * len(problems)):
-        log.warning(
-            "%d of %d problems are for training, though train_fraction is %g: up to %d share an image or a question.",
-            *(len(sides["train"]), len(problems), train_end, max(map(len, groups.values()))),
-        )
+    for name, (start, end) in zip(ends, pairwise([0, *ends.values()]), strict=True):
+        asked = (end - start) * len(problems)
+        if abs(len(sides[name]) - asked) > max(1, TOLERATED_DRIFT * len(problems)):
+            largest = max(map(len, groups.values()))
+            drift = "The split gives %s %d problems in place of %.0f, as up to %d share an image or a question."
+            log.warning(drift, name, len(sides[name]), asked, largest)
     return sides
 
 
@@ -149,9 +180,15 @@ def _limited(sides: Sides, limit: int, settings: SplitSettings) -> Sides:
 
 def _read(file: Path, problems: Sequence[Problem], pixel_hashes: Shelf) -> Sides:
     try:
-        saved = _SavedSplit.model_validate_json(file.read_text(encoding="utf-8-sig")).model_dump()
-    except (UnicodeDecodeError, ValidationError) as error:
-        raise DataError(f"{file} is not a split: UTF-8 JSON with lists of ids under `train` and `test`.") from error
+        saved = _SavedSplit.model_validate_json(file.read_text(encoding="utf-8-sig")).sides()
+    except UnicodeDecodeError as error:
+        raise DataError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join([*map(str, fault["loc"][:1]), fault["msg"].removeprefix("Value error, ")])
+        raise DataError(
+            f"{file} is not a split ({cause}). Give JSON with lists of ids under `train`, `test` and, if used, `dev`."
+        ) from error
     by_id = {problem.id: problem for problem in problems}
     listed = [name for side in saved.values() for name in side]
     if unknown := [name for name in listed if name not in by_id]:
@@ -175,9 +212,13 @@ def _groups(sides: Sides, pixel_hashes: Shelf) -> dict[str, str]:
     return find_groups([problem for side in filled for problem in side], pixel_hashes if len(filled) > 1 else None)
 
 
-def _in_order(problems: Iterable[Problem]) -> list[Problem]:
+def _in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
     """Mixed by id alone, so that a saved split comes back in the order in which it was made."""
-    return shuffled(problems, "order", key=lambda problem: problem.id)
+    return tuple(shuffled(problems, "order", key=lambda problem: problem.id))
+
+
+def _ids(problems: Iterable[Problem]) -> list[str]:
+    return [problem.id for problem in problems]
 
 
 def _repeated(names: Iterable[str]) -> list[str]:

@@ -38,6 +38,8 @@ class BankPlan:
     id: str
     folder: Path
     recipe: dict[str, Any]
+    problems: Sequence[Problem] = ()
+    """What it is built on. A bank that the config names is never built, and has none."""
 
     @property
     def exists(self) -> bool:
@@ -45,11 +47,13 @@ class BankPlan:
 
 
 def plan_banks(config: Config, material: Material, workspace: Workspace) -> list[BankPlan]:
+    """For each fold in turn, one for each method."""
     methods = config.memory.methods
     if config.bank:
         named = zip(methods, config.bank, strict=True)
         return [_reuse(method, name, config, material, workspace) for method, name in named]
-    return [plan_bank(method, material.train, config, workspace) for method in methods if config.trains]
+    folds = material.folds if config.trains else ()
+    return [plan_bank(method, fold.train, config, workspace) for fold in folds for method in methods]
 
 
 def plan_bank(
@@ -67,11 +71,11 @@ def plan_bank(
         **more,
     }
     bank_id = fingerprint(recipe)[:16]
-    return BankPlan(method, bank_id, workspace.banks / bank_id, recipe)
+    return BankPlan(method, bank_id, workspace.banks / bank_id, recipe, problems)
 
 
 def obtain_bank(
-    plan: BankPlan, config: Config, material: Material, session: Session, labs: Labs, runner: "Runner"
+    plan: BankPlan, config: Config, session: Session, labs: Labs, runner: "Runner"
 ) -> tuple[SavedBank, bool]:
     """The saved bank, and whether this job built it. Of jobs that need it at once, one builds while the rest wait."""
     if plan.exists:
@@ -89,14 +93,13 @@ def obtain_bank(
         for benchmark in config.source.values() or [config.benchmark]:
             session.warn_once(benchmark.training_terms)
         lab = labs.open("build", plan.method.builder.max_loss)
-        bank = runner.build(plan.method.builder.learn(material.train, lab))
-        return publish_bank(plan, bank, material.train, lab, labs, workspace), True
+        bank = runner.build(plan.method.builder.learn(plan.problems, lab))
+        return publish_bank(plan, bank, lab, labs, workspace), True
 
 
 def publish_bank(
     plan: BankPlan,
     bank: Bank,
-    problems: Sequence[Problem],
     lab: Lab,
     labs: Labs,
     workspace: Workspace,
@@ -104,8 +107,8 @@ def publish_bank(
 ) -> SavedBank:
     """`start` describes the bank that this one grew from."""
     lab.stages.check_losses()
-    marks = marks_of(problems, workspace.pixel_hashes)
-    sources = {problem.uid: tuple(sorted(each)) for problem, each in zip(problems, marks, strict=True)}
+    marks = marks_of(plan.problems, workspace.pixel_hashes)
+    sources = {problem.uid: tuple(sorted(each)) for problem, each in zip(plan.problems, marks, strict=True)}
     manifest = Manifest(
         id=plan.id,
         method=plan.method.name,

@@ -49,19 +49,19 @@ class Job:
         self._reused: list[Manifest] = []
 
     def build(self) -> list[Bank]:
-        """A bank for each method: loaded, built or, for an online run that starts with nothing, empty."""
+        """A bank for each fold and method: loaded, built or, for an online run that starts with nothing, empty."""
         blueprint = self._blueprint
         for plan in blueprint.banks:
-            saved, built = obtain_bank(
-                plan, self._config, blueprint.material, blueprint.session, self._labs, self._runner
-            )
+            saved, built = obtain_bank(plan, self._config, blueprint.session, self._labs, self._runner)
             self._banks.append(saved)
             self._reused += [] if built else [saved.manifest]
         loaded = [load_bank(saved, blueprint.session) for saved in self._banks]
         return loaded or [Bank() for _ in self._config.memory.methods]
 
     def test(self, banks: Sequence[Bank]) -> None:
-        self._runner.test(self._evaluation.frozen(banks))
+        remaining, methods = iter(banks), self._config.memory.methods
+        folds = [(fold.test, [next(remaining) for _ in methods]) for fold in self._blueprint.material.folds]
+        self._runner.test(self._evaluation.frozen(folds))
 
     def test_online(self, banks: Sequence[Bank]) -> None:
         """Learns while it tests, and saves what it ends with as new banks."""
@@ -73,7 +73,7 @@ class Job:
         problems, workspace = blueprint.material.test, blueprint.workspace
         for method, bank, lab, start in zip(methods, grown, labs, starts, strict=True) if grown is not None else ():
             plan = plan_bank(method, problems, self._config, workspace, online_run=blueprint.id)
-            self._banks.append(publish_bank(plan, bank, problems, lab, self._labs, workspace, start))
+            self._banks.append(publish_bank(plan, bank, lab, self._labs, workspace, start))
 
     def record(self, failure: MusexpError | None = None) -> Run:
         blueprint, config = self._blueprint, self._config

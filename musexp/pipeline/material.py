@@ -1,7 +1,7 @@
 """The problems of one experiment: what is learned from, and what is tested on."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from musexp.benchmarks.split import Split, make_split, sample
 from musexp.benchmarks.validation import check_problems
 from musexp.config.describe import as_plain
 from musexp.config.schema import Config
-from musexp.core.errors import DataError
+from musexp.core.errors import ConfigError, DataError
 from musexp.core.hashing import fingerprint, shuffled
 from musexp.core.problem import Problem
 from musexp.pipeline.session import Session
@@ -20,11 +20,19 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Fold:
+    """Test problems, and what their banks are built on, in the order of building."""
+
+    train: Sequence[Problem]
+    test: Sequence[Problem]
+
+
+@dataclass(frozen=True)
 class Material:
     split: Split
-    train: Sequence[Problem]
-    """In the order of building: the training split, or else the sources."""
     test: Sequence[Problem]
+    folds: Sequence[Fold]
+    """One, unless the run cross-fits."""
     overlap_dropped: int = 0
 
 
@@ -35,19 +43,38 @@ def gather_material(config: Config, session: Session) -> Material:
         ["split", as_plain(config.benchmark), as_plain(config.split)],
         lambda: make_split(problems, config.split, config.benchmark.limit, hashes),
     )
+    if split.folds:
+        return Material(split, split.test, _cross_fitted(split, config))
     test = split.dev if config.split.evaluate == "dev" else split.test
     train, dropped = _transfer(config, session, split) if config.source else (split.train, 0)
     if config.source and not config.trains:
         log.warning("memory=%s builds no bank, so source has no effect on this run.", config.memory.name)
     if config.trains and not train:
-        raise DataError("The split leaves no training problem. Raise benchmark.limit or split.train_fraction.")
-    return Material(split, shuffled(train, config.seed, key=lambda problem: problem.uid), test, dropped)
+        remedy = f"List some in {config.split.file}" if config.split.file else "Raise split.train_fraction"
+        raise DataError(f"The split leaves no training problem. {remedy}, or raise benchmark.limit if it is set.")
+    return Material(split, test, [Fold(_in_build_order(train, config), test)], dropped)
 
 
 def name_problems(problems: Sequence[Problem]) -> str:
     """A fingerprint of their content. Hashing pictures is most of the work, and that frees the interpreter."""
     with ThreadPoolExecutor(4) as threads:
         return fingerprint(sorted(threads.map(lambda problem: problem.fingerprint, problems)))
+
+
+def _cross_fitted(split: Split, config: Config) -> list[Fold]:
+    if config.source or config.bank or config.online:
+        raise ConfigError(
+            "A split with folds builds a frozen bank for each fold, so it takes no source, bank or protocol=online. "
+            "To test every problem with those, set split.train_fraction=0 instead."
+        )
+    return [
+        Fold(_in_build_order((each for other in split.folds if other is not fold for each in other), config), fold)
+        for fold in split.folds
+    ]
+
+
+def _in_build_order(problems: Iterable[Problem], config: Config) -> list[Problem]:
+    return shuffled(problems, config.seed, key=lambda problem: problem.uid)
 
 
 def _transfer(config: Config, session: Session, split: Split) -> tuple[list[Problem], int]:
