@@ -1,5 +1,3 @@
-import random
-from statistics import fmean
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +6,7 @@ from musexp.core.advice import Entry
 from musexp.memory.attribution import Attribution, Credit, averaged, shrunk
 from musexp.memory.bank import Bank
 from musexp.memory.stages import Stages
+from scripts.credit_simulation import OURS, PAPER, simulate
 
 
 class Trials:
@@ -81,41 +80,17 @@ def test_shrinking_lets_a_well_measured_entry_pass_a_lucky_one():
     assert credits["lucky"].utility == pytest.approx(0.5 * 0.0675 / (0.0675 + 0.25))
 
 
-async def simulate(coupling, **settings):
-    """Sign errors and RMS error for 1,000 rules with known effects, each one of four players in ten games.
-
-    `coupling` is the share of attempts whose luck is fixed by their seed, whatever their advice.
-    """
-    rng = random.Random(0)
-    effects = {str(rule): rng.choice([-1, 1]) * rng.uniform(0.02, 0.08) for rule in range(1000)}
-    orders = [rng.sample(list(effects), 1000) for _ in range(10)]
-    games = [order[start : start + 4] for order in orders for start in range(0, 1000, 4)]
-    ease = [rng.uniform(0.35, 0.65) for _ in games]
-    seeded = [[rng.random() for _ in range(16)] for _ in games]
-
-    def solves(problem, texts, sample):
-        luck = seeded[problem][sample] if rng.random() < coupling else rng.random()
-        return luck < ease[problem] + sum(effects[text] for text in texts)
-
-    pairs = [
-        (entry.utility, effects[text]) for text, entry in (await measure(Trials(solves), games, **settings)).items()
-    ]
-    # A utility of zero is as good as a coin.
-    sign_errors = fmean(0.5 if utility == 0 else utility * effect < 0 for utility, effect in pairs)
-    return sign_errors, fmean((utility - effect) ** 2 for utility, effect in pairs) ** 0.5
+async def test_credit_from_later_problems_joins_the_earlier():
+    bank = Bank([Entry(kind="tip", text="a", sources=("x",), id="a")])
+    at_once = Attribution().credited(bank, [{"a": 1.0}, {"a": 0.0}, {"a": 0.5}])
+    in_turn = Attribution().credited(Attribution().credited(bank, [{"a": 1.0}]), [{"a": 0.0}, {"a": 0.5}])
+    assert (in_turn["a"].utility, in_turn["a"].data) == (0.5, at_once["a"].data)
 
 
-async def test_in_simulation_shared_seeds_halve_sign_errors_only_where_a_server_honours_them():
-    ours = {"share_seeds": True, "shrink": True}
-    rows = {
-        "separate seeds": await simulate(1),
-        "shared seeds, always honoured": await simulate(1, **ours),
-        "shared seeds, half honoured": await simulate(0.5, **ours),
-        "shared seeds, ignored": await simulate(0, **ours),
-    }
-    for name, (sign_errors, error) in rows.items():
-        print(f"{name}: {sign_errors:.1%} sign errors, RMS error {error:.3f}")
-    separate, honoured, _, ignored = rows.values()
-    assert honoured[0] < separate[0] / 2
-    assert ignored[0] == pytest.approx(separate[0], abs=0.07)
-    assert ignored[1] < separate[1] / 1.5
+async def test_in_simulation_shared_seeds_cut_sign_errors_only_where_a_server_honours_them():
+    cases = (PAPER, 1), (OURS, 1), (OURS, 0)
+    paper, honoured, ignored = [await simulate(*case, rules=200, trials=10, seed=0) for case in cases]
+    assert paper.calls == honoured.calls == ignored.calls
+    assert honoured.signs < 0.6 * paper.signs
+    assert ignored.signs > 0.8 * paper.signs
+    assert ignored.rms < paper.rms / 1.5

@@ -24,7 +24,7 @@ TOPICS = {
     "map": "roads scale north",
     "coin": "metal value edge",
 }
-_ROLES = {"subject": "concepts", "reasoning_strategy": "exemplar", "decision": "category"}
+_ROLES = {"subject": "concepts", "reasoning_strategy": "exemplar", "decision": "category", "check": "judgement"}
 
 
 def rows(count, topics=tuple(TOPICS)):

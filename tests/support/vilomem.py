@@ -18,7 +18,7 @@ class Streams(World):
     def role_of(text, schema):
         if schema is None:
             return "solver"
-        roles = {"subject": "concepts", "guideline": "fusion"}
+        roles = {"subject": "concepts", "guideline": "fusion", "check": "judgement"}
         return roles.get(next(iter(schema["properties"])), "visual" if "a visual error" in text else "logical")
 
     def solver(self, text):

@@ -71,7 +71,9 @@ class LocalClient:
 
     async def complete(self, request: Request, seed: int) -> Reply:
         plain = tools_as_text(request, terse=self.backbone.terse_tools)
-        schema = bounded(plain.schema, self.backbone.max_string_chars, self.backbone.max_list_items)
+        # Digits take a token each, so a reply that ran out of tokens is asked again with shorter strings.
+        chars = self.backbone.max_string_chars and max(1, self.backbone.max_string_chars // 2**request.attempt)
+        schema = bounded(plain.schema, chars, self.backbone.max_list_items)
         reply = await self.engine.calls.submit((replace(plain, schema=schema), seed))
         if isinstance(reply, Failure):
             raise reply
