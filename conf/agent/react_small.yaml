@@ -3,7 +3,6 @@ defaults:
   - react
 
 prompts: terse
-advice_position: after
 max_steps: 2
 force_first_tool: true
 force_last_answer: true

@@ -10,6 +10,7 @@ build:
   hindsight:
     scope: transition
     plain_text: true
+    review_answer: false
     show_pictures: false
     prompts: terse
     temperature: 0

@@ -7,7 +7,7 @@ instruction: |
   Answer with the letter of the right option.
   {% endif %}
 
-answer_start: ""
+answer_start: "Answer:"
 
 picture_label: ""
 

@@ -30,6 +30,8 @@ class Hindsight(Settings):
     """One call for a whole trajectory, as in the authors' code, or one for each step, as in the paper."""
     plain_text: bool = False
     """Ask for each step's score and guidance separately, with a prefilled start, for models that fail at JSON."""
+    review_answer: bool = True
+    """False reviews tool calls alone, for a reasoner whose guidance on answering is noise."""
     show_pictures: bool = True
     max_pixels: PositiveInt | None = 768 * 768
     temperature: NonNegativeFloat = 0.2
@@ -37,9 +39,11 @@ class Hindsight(Settings):
     prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
 
     async def review(self, attempt: Attempt, lab: Lab) -> Sequence[Review]:
-        """One review for each step."""
+        """One review for each step, in order. An answer is always the last step."""
         case = _Case(self, attempt, lab)
-        numbers = range(1, len(attempt.episode.steps) + 1)
+        numbers = [number for number, step in enumerate(attempt.episode.steps, 1) if step.tool or self.review_answer]
+        if not numbers:
+            return []
         if self.plain_text:
             return await gather(case.review_in_words(number) for number in numbers)
         if self.scope == "transition":
@@ -50,6 +54,7 @@ class Hindsight(Settings):
         return [getattr(reviews, name) for name in fields]
 
     def calls(self, steps: float) -> float:
+        steps -= not self.review_answer
         return 2 * steps if self.plain_text else steps if self.scope == "transition" else 1
 
 

@@ -1,12 +1,8 @@
 # For models under a billion parameters, with `hindsight.plain_text`.
 
 case: |
-  {% if step.tool %}
-  I did this: {{ step.observation }}
-  {% else %}
-  I answered: {{ step.thought }}
-  {% endif %}
-  {{ "That worked: my answer was correct." if solved else "That did not work: my answer was wrong." }}
+  What I did: {{ step.observation if step.tool else "I answered " ~ step.thought }}
+  {{ "That led to the right answer." if solved else "That led to a wrong answer." }}
 
 score: |
   {{ case }}
@@ -15,7 +11,7 @@ score: |
 score_start: "Score:"
 
 guidance: |
-  {{ case }}
-  What should I do next time?
+  {{ case }} Tell me {{ "to do the same" if solved else "what to avoid" }} next time.
 
-guidance_start: Next time,
+# Naming the action keeps the sentence about it.
+guidance_start: Next time, {{ "do not " if not solved }}{{ step.tool or "answer" }}

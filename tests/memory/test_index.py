@@ -1,0 +1,89 @@
+import asyncio
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from musexp.core.advice import Entry
+from musexp.memory.bank import Bank
+from musexp.memory.index import cosine
+
+
+def unit(rng, count, size=8):
+    vectors = rng.normal(size=(count, size)).astype(np.float32)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def bank_of(vectors, sources):
+    return Bank(
+        Entry(kind="note", text=str(number), sources=(str(source),), keys={"view": vector})
+        for number, (vector, source) in enumerate(zip(vectors, sources, strict=True))
+    )
+
+
+def by_hand(bank, query, k, floor=-1.0, keep=lambda entry: True, one_per_source=False):
+    ranked = sorted((-cosine(entry.keys["view"], query), entry.id) for entry in bank if keep(entry))
+    firsts = {}
+    for distance, entry_id in ranked:
+        if -distance >= floor:
+            firsts.setdefault(bank[entry_id].sources if one_per_source else entry_id, entry_id)
+    return list(firsts.values())[:k]
+
+
+async def found(bank, query, k, **filters):
+    return [hit.entry.id for hit in await bank.search("view", query, k, **filters)]
+
+
+@given(
+    seed=st.integers(0, 999),
+    size=st.integers(1, 400),
+    distinct=st.integers(1, 60),
+    sources=st.integers(1, 30),
+    k=st.integers(1, 6),
+    floor=st.sampled_from([-1.0, 0.0, 0.5]),
+    kept_one_in=st.sampled_from([1, 2, 90]),
+    one_per_source=st.booleans(),
+)
+def test_search_equals_filtering_and_sorting_everything(
+    seed, size, distinct, sources, k, floor, kept_one_in, one_per_source
+):
+    rng = np.random.default_rng(seed)
+    bank = bank_of(unit(rng, distinct)[rng.integers(distinct, size=size)], rng.integers(sources, size=size))
+    (query,) = unit(rng, 1)
+    filters = {"floor": floor, "keep": lambda e: int(e.text) % kept_one_in == 0, "one_per_source": one_per_source}
+    assert asyncio.run(found(bank, query, k, **filters)) == by_hand(bank, query, k, **filters)
+
+
+async def test_thousands_of_nearer_entries_from_one_source_do_not_crowd_out_the_rest():
+    query, *others = unit(np.random.default_rng(0), 3)
+    bank = bank_of([query] * 5000 + others, [0] * 5000 + [1, 2])
+    hits = await bank.search("view", query, 3, one_per_source=True)
+    assert sorted(hit.entry.sources for hit in hits) == [("0",), ("1",), ("2",)]
+
+
+async def test_ties_fall_the_same_way_alone_in_a_batch_and_in_any_order_of_entries():
+    rng = np.random.default_rng(1)
+    bank = bank_of(unit(rng, 5, 64)[rng.integers(5, size=600)], range(600))
+    queries = unit(rng, 64, 64)
+    alone = [await found(bank, query, 4) for query in queries]
+    backwards = Bank(reversed(list(bank)))
+    assert await asyncio.gather(*(found(backwards, query, 4) for query in queries)) == alone
+
+
+async def test_an_entry_without_the_view_is_never_found():
+    (query,) = unit(np.random.default_rng(2), 1)
+    assert await bank_of([query], [0]).search("other", query, 3) == []
+
+
+@pytest.mark.gpu
+async def test_the_gpu_index_finds_what_a_cpu_sort_does():
+    import faiss
+
+    if not faiss.get_num_gpus():
+        pytest.skip("FAISS sees no GPU")
+    rng = np.random.default_rng(3)
+    bank, queries = bank_of(unit(rng, 5000, 256), range(5000)), unit(rng, 16, 256)
+    assert await asyncio.gather(*(found(bank, query, 5) for query in queries)) == [
+        by_hand(bank, query, 5) for query in queries
+    ]

@@ -1,0 +1,162 @@
+"""What names a call and a bank: every input does, and nothing else."""
+
+import shutil
+from dataclasses import fields, replace
+
+import pytest
+from PIL import Image
+
+from musexp.config.composer import Composer
+from musexp.core.chat import Message, Request, ToolCall, ToolSpec, system, user
+from musexp.core.picture import Picture
+from musexp.pipeline.job import Blueprint
+from musexp.pipeline.material import gather_material
+from musexp.pipeline.session import Session
+from tests.support.models import scripted_model
+from tests.support.server import ScriptedServer
+
+
+def picture(colour):
+    return Picture.from_image(Image.new("RGB", (8, 8), colour))
+
+
+def tool_turn(**changes):
+    return Message("assistant", (), (ToolCall(**{"id": "1", "name": "crop", "arguments": "{}"} | changes),))
+
+
+QUESTION = user("What is this?", picture("red"))
+REQUEST = Request((QUESTION, tool_turn()), tools=(ToolSpec("crop", "Cuts.", {}),))
+OTHER_REQUESTS = [
+    {"messages": (user("What is that?", picture("red")), tool_turn())},
+    {"messages": (user("What is this?", picture("blue")), tool_turn())},
+    {"messages": (user(picture("red"), "What is this?"), tool_turn())},
+    {"messages": (system("Be brief."), QUESTION, tool_turn())},
+    {"messages": (QUESTION, tool_turn(arguments='{"x": 1}'))},
+    {"messages": (QUESTION, tool_turn(extra={"signature": "s"}))},
+    {"tools": (ToolSpec("crop", "Cuts out.", {}),)},
+    {"tools": (ToolSpec("crop", "Cuts.", {"type": "object"}),)},
+    {"tool_choice": "required"},
+    {"schema": {"type": "object"}},
+    {"pattern": "[0-9]"},
+    {"prefill": "Answer:"},
+    {"temperature": 0.1},
+    {"max_tokens": 7},
+    {"sample": 1},
+    {"attempt": 1},
+    {"stream": "shared"},
+]
+
+
+async def calls_made(workspace, request=REQUEST, **settings):
+    model, client = scripted_model(workspace, lambda request: "A cup.", **settings)
+    await model.ask(request)
+    return len(client.requests)
+
+
+async def test_each_part_of_a_request_names_its_call(workspace):
+    assert {name for change in OTHER_REQUESTS for name in change} == {field.name for field in fields(Request)}
+    requests = [REQUEST, *(replace(REQUEST, **change) for change in OTHER_REQUESTS)]
+    assert [await calls_made(workspace, request) for request in requests] == [1] * len(requests)
+    assert [await calls_made(workspace, request) for request in requests] == [0] * len(requests)
+
+
+@pytest.mark.parametrize(
+    ("settings", "made"),
+    [
+        ({"model": "other"}, 1),
+        ({"weights": "tuned"}, 1),
+        ({"seed": 1}, 1),
+        ({"temperature": 0.3}, 1),
+        ({"max_tokens": 99}, 1),
+        ({"price": {"input": 1, "output": 2}}, 0),
+        ({"context_tokens": 9000}, 0),
+    ],
+    ids=str,
+)
+async def test_a_models_settings_name_its_calls_where_they_shape_the_reply(workspace, settings, made):
+    await calls_made(workspace)
+    assert await calls_made(workspace, **settings) == made
+
+
+@pytest.fixture
+def ids(musexp):
+    """The ids of a MuSEAgent run's bank and of the run."""
+    composer = Composer()
+
+    def of(*overrides, **where):
+        config = composer.config(musexp.arguments("memory=muse", *overrides, **where))
+        with Session() as session:
+            blueprint = Blueprint(config, gather_material(config, session), session)
+        return blueprint.banks[0].id, blueprint.id
+
+    return of
+
+
+def test_each_input_of_a_bank_names_it(ids, musexp):
+    changes = [
+        ["seed=1"],
+        ["split.seed=1"],
+        ["split.train_fraction=0.25"],
+        ["benchmark.limit=4"],
+        ["backbone.model=other"],
+        ["backbone.weights=tuned"],
+        ["backbone.temperature=0.1"],
+        ["backbone.boxes=pixels"],
+        [*musexp.server.overrides("reasoner")[:2], "reasoner.model=other"],
+        musexp.server.overrides("judge"),
+        ["embedder.model=other"],
+        ["agent=cot"],
+        ["agent.max_steps=3"],
+        ["agent.max_pixels=1000"],
+        ["agent.prompts=terse"],
+        ["tools=regions"],
+        ["tools.zoom_in.max_pixels=1000"],
+        ["memory.build.threshold=6"],
+        ["memory.build.rollouts=2"],
+        ["memory.build.hindsight.prompts=terse"],
+    ]
+    banks = [ids(*change)[0] for change in [[], *changes]]
+    assert len(set(banks)) == len(banks)
+
+
+def test_a_problems_text_answer_and_picture_name_the_bank(ids, musexp):
+    banks = [ids()[0]]
+    for old, new in [("Which thing", "What"), ('"answer": "A"', '"answer": "B"'), ("a pen", "a map")]:
+        musexp.problems.write_text(musexp.problems.read_text().replace(old, new))
+        banks.append(ids()[0])
+    for number, path in enumerate(sorted(musexp.problems.parent.glob("*.png"))):
+        Image.new("RGB", (64, 48), (number, 7, 7)).save(path)
+    assert len({*banks, ids()[0]}) == 5
+
+
+def test_a_prompts_text_names_the_bank_and_its_path_does_not(ids, tmp_path):
+    standard = Composer().config([]).agent.prompts.path
+    copy = shutil.copy(standard, tmp_path / "mine.yaml")
+    assert ids(f"agent.prompts={copy}") == ids()
+    copy.write_text(standard.read_text().replace("Think carefully", "Think"))
+    assert ids(f"agent.prompts={copy}")[0] != ids()[0]
+
+
+def test_retrieval_settings_name_the_run_and_not_the_bank(ids):
+    changes = [[], ["memory.retrieval.depth=1"], ["memory.retrieval.width=5"], ["control=placebo"]]
+    banks, runs = zip(*(ids(*change) for change in changes), strict=True)
+    assert (len(set(banks)), len(set(runs))) == (1, 4)
+
+
+def test_concurrency_paths_addresses_and_keys_miss_nothing(musexp, tmp_path, monkeypatch):
+    first = musexp("memory=muse")
+    shutil.move(tmp_path / "workspace", tmp_path / "moved")
+    shutil.rmtree(tmp_path / "moved" / "banks")
+    musexp.problems = shutil.move(musexp.problems.parent, tmp_path / "elsewhere") / musexp.problems.name
+    monkeypatch.setenv("OTHER_KEY", "secret")
+    with ScriptedServer() as musexp.server:
+        again = musexp("memory=muse", "concurrency=3", "backbone.api_key_env=OTHER_KEY", workspace="moved")
+        assert (again.requests, musexp.server.embedding_requests) == ([], [])
+    assert (again.results.id, again.results.banks) == (first.results.id, first.results.banks)
+    assert again.results.calls.cached == first.results.calls.made > 0
+
+
+def test_other_retrieval_settings_repeat_no_call_of_the_build(musexp):
+    musexp("memory=muse")
+    again = musexp("memory=muse", "memory.retrieval.depth=1", "memory.retrieval.width=1")
+    assert {usage.phase for usage in again.results.usage if usage.made} == {"test"}
