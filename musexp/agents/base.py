@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import Field, PositiveInt
 
@@ -54,6 +54,8 @@ class Agent(Algorithm):
     max_pixels: PositiveInt | None = None
     """The most pixels of a picture that the policy sees. Tools read the full picture."""
     prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
+    advice_position: Literal["before", "after"] = "before"
+    """Where advice on the first state stands, relative to the problem."""
 
     @property
     def toolbox(self) -> Mapping[str, Tool]:

@@ -92,8 +92,9 @@ class Dialogue:
         labels = [self._label(self._desk.add(picture)) for picture in query.pictures] if self._tools else None
         problem = [*await present(query, self._agent.max_pixels, labels), render("instruction", query=query)]
         advice = await self._consultation.volunteer(self._brief.advice)
+        content = [advice, *problem] if self._agent.advice_position == "before" else [*problem, advice]
         preamble = render("system", tools=list(self._tools))
-        opening = [*([system(preamble)] if preamble else []), user(advice, *problem)]
+        opening = [*([system(preamble)] if preamble else []), user(*content)]
         self._history = History(opening, self._brief.model.backbone.max_images)
 
     async def _advise_on_new_state(self) -> None:

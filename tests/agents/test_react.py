@@ -78,3 +78,12 @@ def test_the_small_agent_calls_one_tool_and_then_answers(musexp):
     assert forced_tool(first) == "zoom"
     assert not tools_of(second)
     assert "Zoomed in on the" in text_of(second)
+
+
+def test_advice_stands_before_the_problem_unless_asked_to_follow_it(musexp):
+    def advice_comes_first(*overrides):
+        text = text_of(musexp("memory=examples", "agent=cot", *overrides).requests[-1])
+        return text.index("Notes from earlier problems") < text.index("Reason step by step")
+
+    assert advice_comes_first()
+    assert not advice_comes_first("agent.advice_position=after")
