@@ -70,6 +70,9 @@ def _notes(comparison: Comparison) -> Iterator[str]:
     if baselines := {paired.baseline.number for paired in comparison.contrasts.values()}:
         against = f"#{min(baselines)}" if len(baselines) == 1 else "the row under vs"
         yield f"Difference, fixed, broken and p are against {against}, on the same problems."
+    unnamed = [row for row in comparison.rows if "agent.name" not in row.shown]
+    if 0 < len(unnamed) < len(comparison.rows):
+        yield f"A row that names no agent has agent={unnamed[0].settings['agent.name']}."
     yield from mark_notes(comparison.rows)
     for job in comparison.missing:
         yield f"Missing ({job.status}): {' '.join(job.varied or job.overrides)}"
@@ -84,10 +87,12 @@ def _notes(comparison: Comparison) -> Iterator[str]:
 def _caveats(row: Row, comparison: Comparison) -> Iterator[str]:
     """The differences that a row's label leaves out."""
     paired = comparison.contrasts.get(row)
+    others = defaultdict(list)
     for other in dict.fromkeys(filter(None, [paired and paired.baseline, whole_memory(row, comparison.rows)])):
         if keys := _unlabelled_differences(row, other):
-            changes = (f"{key} ({_value(row, key)} against {_value(other, key)})" for key in keys)
-            yield f"differs from #{other.number} in {', '.join(changes)}."
+            others[", ".join(_change(key, row, other) for key in keys)].append(f"#{other.number}")
+    for changes, numbers in others.items():
+        yield f"unlike {' and '.join(numbers)}, {changes}."
     twin = next(other for other in comparison.rows if _same_parts(row, other))
     if len(_code(row)) > 1:
         yield "its seeds ran different code or prompts."
@@ -102,11 +107,14 @@ def _unlabelled_differences(row: Row, other: Row) -> list[str]:
     parts = {part_of(key) for key in row.settings} ^ {part_of(key) for key in other.settings}
     implied = (parts & {"reasoner", "embedder"}) | ({"memory"} if row.memory != other.memory else set())
     keys = differing([row.settings, other.settings])
+    if not (row.settings.get("agent.tools") and other.settings.get("agent.tools")):
+        keys = [key for key in keys if not key.startswith("agent.tools.")]
     return [key for key in keys if key not in (*row.shown, *other.shown) and part_of(key) not in implied]
 
 
-def _value(row: Row, key: str) -> str:
-    return brief(row.settings[key]) if key in row.settings else "not set"
+def _change(key: str, row: Row, other: Row) -> str:
+    ours = f"{key}={brief(row.settings.get(key))}"
+    return f"{ours} (not {brief(other.settings[key])})" if key in other.settings else ours
 
 
 def _code(row: Row) -> set[str | None]:

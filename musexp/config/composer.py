@@ -47,7 +47,8 @@ class Composer:
         self.loader = ConfigLoaderImpl(search_path)
 
     def options(self, group: str) -> list[str]:
-        return self.loader.get_group_options(group)
+        # The loader's own method copies the whole repository on each call.
+        return self.loader.repository.get_group_options(group)
 
     def config(self, overrides: Sequence[str]) -> Config:
         return check_config(self.compose(self.spell_out(overrides)))
