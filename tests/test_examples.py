@@ -1,0 +1,81 @@
+"""The guide's memory, benchmark and tool, run from a folder outside the package."""
+
+import re
+import shlex
+import shutil
+import sys
+
+import pytest
+
+from musexp.core.source import source_digest
+from musexp.store.runs import Run
+from tests.support.fixtures import ROOT
+from tests.support.server import schema_of, text_of, tool_call, tools_of
+from tests.support.tricks import tricks, write_world
+
+GUIDE = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
+FILES = [path for pattern in ("*.py", "*/*.yaml") for path in (ROOT / "examples").glob(pattern)]
+
+
+def forget_examples():
+    """As a new process would."""
+    source_digest.cache_clear()
+    for path in FILES:
+        sys.modules.pop(path.stem, None)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("__pycache__"))
+    forget_examples()
+
+
+def test_the_guide_shows_every_example_as_it_is_and_the_memory_is_short():
+    shown = dict(re.findall(r"`(\S+)`:\n\n```\w+\n(.*?)```", GUIDE, re.DOTALL))
+    assert shown == {path.relative_to(ROOT / "examples").as_posix(): path.read_text() for path in FILES}
+    assert (shown["checklist.py"] + shown["memory/checklist.yaml"]).count("\n") < 50
+
+
+def test_the_memory_gets_sweeps_controls_the_store_and_reports(musexp, folder):
+    musexp.server.script = tricks
+    mine = (f"--config-dir={folder}", "memory=checklist", "agent=cot", *write_world(musexp.folder / "world"))
+    done = musexp("-m", *mine, "memory.retrieval.k=1,2", "control=none,placebo")
+    assert [run.results.accuracy for run in done.runs] == [1, 0, 1, 0]
+    assert [len(run.predictions[0].advice) for run in done.runs] == [1, 1, 2, 2]
+    (banks,) = {run.results.banks for run in done.runs}
+
+    status, output = musexp.bare("report", musexp.folder / "workspace", "--out", "report")
+    assert status == 0, output
+    assert any("checklist" in path.read_text() for path in (musexp.folder / "report").glob("*.md"))
+
+    with (folder / "checklist.py").open("a") as module:
+        module.write("# Edited.\n")
+    forget_examples()
+    edited = musexp(*mine)
+    assert edited.results.banks != banks
+    assert (edited.results.accuracy, edited.requests) == (1, [])
+
+
+def by_the_palette(body):
+    if schema_of(body):
+        return None
+    if "palette" in tools_of(body) and body["messages"][-1]["role"] == "user":
+        return tool_call("palette", image="img_0")
+    commonest = re.search(r"\(\d+, \d+, \d+\)|$", text_of(body))[0]
+    return f"Answer: { {'(0, 128, 0)': 'B', '(0, 0, 255)': 'C'}.get(commonest, 'A') }"
+
+
+def test_the_guides_commands_run_and_its_tool_solves_its_benchmark(musexp, folder):
+    musexp.server.script = by_the_palette
+    for command in re.findall(r"```bash\nmusexp (.*?)```", GUIDE, re.DOTALL):
+        typed = command.replace("\\\n", "").replace("$URL", musexp.server.url).replace("$MODEL", "scripted")
+        small = ["benchmark.size=9", "logger=none", *musexp.server.overrides("embedder")]
+        status, output = musexp.bare(*shlex.split(typed), *small)
+        assert status == 0, output
+
+    runs = [Run.open(path).results for path in (musexp.folder / "outputs" / "runs").iterdir()]
+    solved = sorted(("palette" in run.settings["agent.tools"], run.accuracy == 1) for run in runs)
+    assert solved == [(False, False)] * 3 + [(True, True)] * 2
+    assert {(run.benchmark, *run.categories) for run in runs} == {("mosaics", "colour")}
