@@ -15,6 +15,7 @@ from musexp.store.runs import Prediction, Results, Run
 from musexp.store.workspace import Workspace
 
 _THUMBNAIL = (320, 320)
+_ADVICE_SHOWN = 3
 # Nothing of the machine, the checkout or the terminal is collected, and no cloud's metadata service is asked.
 _RECORDS_ONLY = {
     "console": "off",
@@ -42,15 +43,22 @@ def choose_mode(configured: str) -> str:
 class Mirror:
     """Holds one W&B run at a time. What a method returns or prints to stderr is shown to the user."""
 
-    def __init__(self, workspace: Path, project: str, entity: str | None, mode: str, pictures: int) -> None:
+    def __init__(
+        self, workspace: Path, project: str, entity: str | None, mode: str, pictures: int, timeout: int
+    ) -> None:
         self._workspace = Workspace(workspace)
         self._project, self._entity, self._pictures = project, entity, pictures
         self._mode = choose_mode(mode)
         self._run: Any = None
         # W&B would turn to the system's temporary folder if it could not write here.
         (workspace / "wandb").mkdir(parents=True, exist_ok=True)
-        settings = wandb.Settings(mode=self._mode, silent=False, quiet=True, show_info=False, **_RECORDS_ONLY)
+        # W&B gives up on the server before the process is taken to hang, so later jobs can still be kept offline.
+        patience = {"init_timeout": timeout / 10, "finish_timeout": timeout * 0.8, "finish_timeout_raises": True}
+        settings = wandb.Settings(
+            mode=self._mode, silent=False, quiet=True, show_info=False, **patience, **_RECORDS_ONLY
+        )
         wandb.termsetup(wandb.setup(settings).settings, None)
+        _table([{"row": 1}])  # The first table imports pandas, which is better done while the job runs.
 
     def start(self, name: str, group: str | None, job_type: str, settings: Mapping[str, Any]) -> str | None:
         self._run = None
@@ -62,8 +70,7 @@ class Mirror:
             if self._mode != "online":
                 raise
             # As on a cluster's nodes, which share the user's login and not the network.
-            print(f"W&B stays offline, as it could not start a run online ({error}).", file=sys.stderr)
-            self._mode = "offline"
+            self._go_offline(f"it could not start a run online ({error})")
             return self.start(name, group, job_type, settings)
         self._run.define_metric("running_accuracy", step_metric="scored")
         return f"W&B: {self._run.url}" if self._mode == "online" else None
@@ -101,12 +108,20 @@ class Mirror:
 
     def finish(self, failed: bool) -> None:
         run, self._run = self._run, None
-        if run:
-            run.finish(exit_code=int(failed))
+        try:
+            if run:
+                run.finish(exit_code=int(failed))
+        except TimeoutError:
+            self._go_offline("an upload did not end in time")
+
+    def _go_offline(self, cause: str) -> None:
+        self._mode = "offline"
+        print(f"W&B goes on offline, as {cause}. `wandb sync` uploads its runs later.", file=sys.stderr)
 
     def _row(self, prediction: Prediction, with_pictures: bool) -> dict[str, Any]:
         previews = map(self._workspace.previews.get, prediction.pictures if with_pictures else ())
-        episode = prediction.episode
+        episode, advice = prediction.episode, list(dict.fromkeys(each.text for each in prediction.advice))
+        more = len(advice) - _ADVICE_SHOWN
         return {
             "id": prediction.id,
             "pictures": [_thumbnail(preview) for preview in previews if preview],
@@ -116,7 +131,7 @@ class Mirror:
             "outcome": prediction.outcome,
             "reply": episode.answer if episode else prediction.error,
             "tools": ", ".join(step.tool for step in episode.steps if step.tool) if episode else "",
-            "advice": "\n".join(dict.fromkeys(advice.text for advice in prediction.advice)),
+            "advice": "\n".join(advice[:_ADVICE_SHOWN] + [f"({more} more)"] * (more > 0)),
             "categories": ", ".join(name for names in prediction.categories.values() for name in names),
         }
 

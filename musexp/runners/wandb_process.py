@@ -30,8 +30,7 @@ class MirrorProcess:
         self._requests: queue.Queue[str | None] = queue.Queue()
         self._said: set[str] = set()
         self._timeout = settings["timeout"]
-        self._thread = threading.Thread(target=self._relay, args=(workspace, settings), name="musexp-wandb")
-        self._thread.daemon = True
+        self._thread = threading.Thread(target=self._relay, args=(workspace, settings), daemon=True)
         self._thread.start()
 
     def send(self, method: str, **arguments: Any) -> None:
@@ -124,7 +123,7 @@ def _serve(workspace: Path, timeout: int, **settings: Any) -> None:
             try:
                 from musexp.runners.wandb_mirror import Mirror
 
-                mirror = mirror or Mirror(workspace, **settings)
+                mirror = mirror or Mirror(workspace, timeout=timeout, **settings)
                 if news := getattr(mirror, method)(**arguments):
                     messages.append((logging.INFO, news))
             except Exception as error:  # noqa: BLE001 - the parent reports it

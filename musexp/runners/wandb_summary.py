@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 import wandb
+from PIL import Image
 
 from musexp.analysis.comparison import compare
+from musexp.analysis.figures import every_figure, render
 from musexp.analysis.selection import select
 from musexp.analysis.summary import comparison_table
 from musexp.store.workspace import Workspace
@@ -16,7 +18,9 @@ def summary_of(workspace: Workspace, sweep_id: str) -> dict[str, Any]:
     selection = select(workspace, sweep=sweep_id)
     comparison = compare(selection.runs, selection.spec.baseline, missing=selection.missing)
     table = comparison_table(comparison)
+    figures = every_figure(selection.runs, selection.spec.baseline)
     return {
         "comparison": wandb.Table(dataframe=pd.read_csv(io.StringIO(table.csv()), dtype={"runs": str})),
         "notes": wandb.Table(["note"], [[note] for note in table.notes]),
+        **{f"figures/{name}": wandb.Image(Image.open(io.BytesIO(render(figure, "png")))) for name, figure in figures},
     }

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from musexp.analysis.rows import Scores
 from musexp.analysis.selection import banks_of
 from musexp.analysis.settings import Filter
@@ -57,8 +59,6 @@ class _Site:
         self._files: dict[str, str | None] = {}
 
     def write(self, runs: Sequence[Run], baseline: Filter, missing: Sequence[Job]) -> None:
-        for run in runs:
-            _check_inside(run)
         listed = list_with_baselines(runs, baseline)
         scores = {each.run.results.id: self._run(number, each.run) for number, each in enumerate(listed)}
         index = {
@@ -75,6 +75,7 @@ class _Site:
     def _run(self, number: int, run: Run) -> Scores:
         root = run.folder.parents[1]
         workspace = self._workspaces[root] = self._workspaces.get(root) or Workspace(root)
+        _check_inside(run, workspace)
 
         def pictures(digests: Sequence[str]) -> list[str | None]:
             return [self._picture(workspace, each) for each in digests]
@@ -107,13 +108,12 @@ class _Site:
 
     def _script(self, name: str, value: object) -> None:
         """The JSON travels in a string, which is all ASCII and which a browser only parses."""
-        text = json.dumps(json.dumps(value, separators=(",", ":")))
+        text = json.dumps(to_json(value, inf_nan_mode="null").decode())
         (self._data / f"{name}.js").write_text(f"receive({text});\n", encoding="ascii")
 
 
-def _check_inside(run: Run) -> None:
+def _check_inside(run: Run, workspace: Workspace) -> None:
     """A site is made to be passed on, so a link in someone else's workspace must not draw other files into it."""
-    root = run.folder.parents[1]
-    for path in (run.folder, root / "previews", *(root / "banks" / bank for bank in run.results.banks)):
-        if not path.resolve().is_relative_to(root.resolve()):
+    for path in (run.folder, workspace.previews.root, *(workspace.banks / bank for bank in run.results.banks)):
+        if not path.resolve().is_relative_to(workspace.root.resolve()):
             raise StoreError(f"{path} leads outside its workspace, so it is not read. Replace the link with a copy.")

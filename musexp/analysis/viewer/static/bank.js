@@ -11,25 +11,28 @@ async function bankPage(site, place) {
   const measured = entries.some((entry) => entry.utility !== null);
 
   const draw = (now) => {
-    const textOf = (each) => [each.id, each.kind, each.label, each.text, each.sources, each.notes.map(([, text]) => text)];
-    const found = matching(entries, now.q, textOf);
+    const found = matching(entries, now.q, wordsOf);
     const ofKind = (kind) => found.filter((entry) => !kind || entry.kind === kind);
     const options = ["", ...(kinds.length > 1 ? kinds : [])].map((kind) => [kind, kind || "All", ofKind(kind).length]);
-    return [
-      tabs("kind", options, now.kind ?? ""),
-      paged(ordered(ofKind(now.kind), now.order), now, (some) => h("div.card", some.map((each) => entryItem(each, reach)))),
-    ];
+    const list = (some) => h("div.card", some.map((each) => entryItem(each, reach)));
+    return [tabs("kind", options, now.kind ?? ""), paged(ordered(ofKind(now.kind), now.order), now, list)];
   };
   const [search, results] = searchable("Search text, sources and notes", draw);
   const orders = [["", "as learned"], ["best", "highest utility first"], ["worst", "lowest utility first"]];
   const name = `Bank of ${[...new Set(banks.map((bank) => bank.method))].join(" and ")}`;
   const body = [
     h("h1", name),
-    banks.map((bank) => h("p.lead", `${bank.id} · ${plural(bank.size, "entry", "entries")} from ${plural(bank.sources, "problem")}`)),
+    banks.map(({ id, size, sources }) =>
+      h("p.lead", `${id} · ${plural(size, "entry", "entries")} from ${plural(sources, "problem")}`),
+    ),
     h("div.controls", search, measured && choice("Order", "order", orders, place.order ?? "")),
     results,
   ];
   return { trail: [[name, { bank: place.bank }]], body };
+}
+
+function wordsOf({ id, kind, label, text, sources, notes }) {
+  return [id, kind, label, text, sources, notes.map(([, value]) => value)];
 }
 
 /** Entries without a utility come last in either order. */
@@ -40,12 +43,13 @@ function ordered(entries, order) {
 }
 
 function entryItem(entry, reach) {
+  const origin = [entry.label, sourcesText(entry.sources, SOURCES_SHOWN)].filter(Boolean).join(" · ");
   const everySource = entry.sources.length > SOURCES_SHOWN ? [["sources", entry.sources.join(", ")]] : [];
   return h(
     "article.entry",
     h(
       "div",
-      h("div.about", h("span.chip", entry.kind), h("small", entry.label), h("small.sources", sourcesText(entry.sources, SOURCES_SHOWN))),
+      h("div.about", h("span.chip", entry.kind), h("small", origin)),
       h("p.text", entry.text),
       h("details", h("summary", "Notes"), pairs([["id", entry.id], ...entry.notes, ...everySource])),
     ),
@@ -59,5 +63,6 @@ function utility({ utility: value, standardError }, reach) {
   const width = reach && (50 * Math.abs(value)) / reach;
   Object.assign(bar.style, { width: `${width}%`, left: `${value < 0 ? 50 - width : 50}%` });
   const error = typeof standardError === "number" ? `utility, s.e. ${standardError.toFixed(3)}` : "utility";
-  return h("div.utility", h("b", (value < 0 ? "−" : "+") + Math.abs(value).toFixed(3)), h("div.bar", bar), h("small", error));
+  const signed = (value < 0 ? "−" : "+") + Math.abs(value).toFixed(3);
+  return h("div.utility", h("b", signed), h("div.bar", bar), h("small", error));
 }

@@ -25,20 +25,20 @@ async function episodePage(site, place) {
       h("h1", problem.id, problem.change && badge(problem.change)),
       at >= 0 && stepper(neighbour(-1), position, neighbour(1)),
     ),
-    h(
-      "div.card.problem",
-      problem.pictures.length > 0 && h("div.pictures", problem.pictures.map(picture)),
-      h(
-        "div",
-        h("p.text.question", problem.question),
-        h("p.text", h("small", "Gold "), h("b", problem.gold)),
-        problem.categories.map((name) => h("span.chip", name)),
-      ),
-    ),
-    h("div.columns", columns),
+    h("div.columns", problemCard(problem), columns),
   ];
   const { problem: _, ...list } = place;
   return { trail: [[run.label, list], [problem.id, place]], body };
+}
+
+function problemCard(problem) {
+  return h(
+    "section.card.problem",
+    h("p.text.question", problem.question),
+    h("div.pictures", problem.pictures.map(picture)),
+    h("p.text", h("small", "Gold "), h("b", problem.gold)),
+    h("div.about", problem.categories.map((name) => h("span.chip", name))),
+  );
 }
 
 async function column(site, run, problem, isBaseline) {
@@ -56,8 +56,10 @@ async function column(site, run, problem, isBaseline) {
     "section.card.episode",
     h(
       "div.verdict",
-      h("div", link("a.name", { run: run.id }, run.label), run.marks.map(badge), h("small", remarks.filter(Boolean).join(" · "))),
-      h("div.answer", h("b.clamped", problem.extracted), badge(problem.outcome)),
+      h("div", link("a.name", { run: run.id }, run.label), run.marks.map(badge)),
+      badge(problem.outcome),
+      h("small", remarks.filter(Boolean).join(" · ")),
+      oneLine("b", problem.extracted),
     ),
     problem.error && h("p.notice", problem.error),
     episode && steps(episode, drawAdvice),
@@ -81,7 +83,7 @@ function steps(episode, drawAdvice) {
 function stepItem(step, drawAdvice) {
   return h(
     "li",
-    h("h3", step.tool ?? "Answer"),
+    h("h3", step.tool ? "Tool call" : "Answer"),
     retrieval(step.searches, drawAdvice),
     step.thought && h("p.text", step.thought),
     step.tool && h("div.call", h("code", `${step.tool}(${step.arguments})`), h("p.text", step.observation)),
@@ -92,7 +94,7 @@ function stepItem(step, drawAdvice) {
 /** A deep, wide search finds dozens of entries, so only the first few are open. */
 function retrieval(searches, drawAdvice) {
   if (!searches.length) return null;
-  const nothing = ({ view }) => h("div.advice", h("div.about", view && h("span.chip", view), h("small", "Nothing found")));
+  const nothing = ({ view }) => h("div.advice.about", view && h("span.chip", view), h("small", "Nothing found"));
   const items = searches.flatMap((search) =>
     search.advice.length ? search.advice.map((advice) => drawAdvice(advice, search.view)) : [nothing(search)],
   );
@@ -115,9 +117,8 @@ function adviceItem(advice, searchView, banks) {
       view && h("span.chip", { title: "View" }, view),
       advice.score !== null && h("b.score", { title: "Score" }, advice.score.toFixed(3)),
       h("small", banks.length ? link("a", { bank: banks.join(","), q: advice.id }, origin) : origin),
-      h("small.sources", sourcesText(advice.sources, 1)),
     ),
-    h("p.text", advice.text),
+    h("p", h("span.text", advice.text), " ", h("small.sources", sourcesText(advice.sources, 1))),
   );
 }
 

@@ -5,7 +5,7 @@ async function pageAt(place) {
   const site = await load("index");
   if (place.bank) return bankPage(site, place);
   if (!place.run) return runsPage(site);
-  return "problem" in place ? episodePage(site, place) : runPage(site, place);
+  return place.problem ? episodePage(site, place) : runPage(site, place);
 }
 
 async function show() {

@@ -38,8 +38,7 @@ function here() {
 }
 
 function address(place) {
-  const parts = Object.entries(place).filter(([key, value]) => value || (key === "problem" && value === ""));
-  return `#${new URLSearchParams(parts)}`;
+  return `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value))}`;
 }
 
 function link(selector, place, ...children) {
@@ -66,6 +65,10 @@ const MEANINGS = {
 
 function badge(word) {
   return h(`span.badge.${TONES[word] ?? "caution"}`, { title: MEANINGS[word] ?? "" }, word);
+}
+
+function oneLine(tag, text) {
+  return h(`${tag}.one-line`, { title: text ?? "" }, text);
 }
 
 function picture(name) {
@@ -128,5 +131,6 @@ function paged(items, place, draw) {
 
 function stepper(before, position, after) {
   const button = (rel, place, text) => h("a.button", place ? { rel, href: address(place) } : {}, text);
-  return h("div.stepper", button("prev", before, "← Previous"), h("span", position), button("next", after, "Next →"));
+  const [back, on] = [button("prev", before, "← Previous"), button("next", after, "Next →")];
+  return h("div.stepper", back, h("span", position), on);
 }

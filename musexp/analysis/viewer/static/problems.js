@@ -46,9 +46,9 @@ function shown(problems, place) {
 
 async function runPage(site, place) {
   const { run, baseline, problems } = await pairing(site, place);
+  const offered = SHOWS.filter(([name, , keep]) => (/fixed|broken/.test(name) ? baseline : problems.some(keep)));
   const draw = (now) => {
     const found = searched(problems, now);
-    const offered = SHOWS.filter(([name, , keep]) => (name === "fixed" || name === "broken" ? baseline : problems.some(keep)));
     return [
       tabs("show", offered.map(([name, text, keep]) => [name, text, found.filter(keep).length]), now.show ?? ""),
       paged(shown(problems, now), now, (some) => problemsTable(some, baseline, now)),
@@ -56,7 +56,10 @@ async function runPage(site, place) {
   };
   const [search, results] = searchable("Search questions, answers, ids and categories", draw);
   const peers = site.runs.filter((other) => other.testSet === run.testSet && other.id !== run.id);
-  const named = (other) => [other.id, [other.label, ...other.marks, other.section, other.id.slice(0, 6)].join(" · ")];
+  const named = ({ id, label, marks, section }) => [
+    id,
+    [label, ...marks, ...(section === run.section ? [] : [section]), id.slice(0, 6)].join(" · "),
+  ];
   const options = [...(run.baseline ? [] : [["", "nothing"]]), ...peers.map(named)];
   const body = [
     h("h1", run.label, run.marks.map(badge)),
@@ -76,7 +79,7 @@ function tiles(site, run, baseline) {
   const banks = site.banks.filter((bank) => run.banks.includes(bank.id));
   return h(
     "div.tiles",
-    run.interval && tile("Accuracy", `${percent(run.accuracy)}%`, bracket(run.interval)),
+    run.accuracy !== null && tile("Accuracy", `${percent(run.accuracy)}%`, bracket(run.interval)),
     contrast && tile(`Against ${baseline.label}`, contrast.difference, contrast.interval),
     tile("Advised", `${Math.round(100 * run.advised)}%`, `of ${plural(run.n - run.outcomes.errored, "problem")}`),
     tile("Cost", run.cost, "from an empty workspace"),
@@ -85,7 +88,7 @@ function tiles(site, run, baseline) {
 }
 
 function problemsTable(problems, baseline, place) {
-  const answer = (each) => h("td.answer", each && [badge(each.outcome), h("span.clamped", each.extracted)]);
+  const answer = (each) => h("td.answer", each && [badge(each.outcome), oneLine("span", each.extracted)]);
   const row = (problem) =>
     h(
       "tr",
@@ -95,7 +98,7 @@ function problemsTable(problems, baseline, place) {
         link("a.clamped", { ...place, page: "", problem: problem.id }, problem.question || problem.id),
         h("small", [problem.id, ...problem.categories].join(" · ")),
       ),
-      h("td.answer", h("span.clamped", problem.gold)),
+      h("td.answer", oneLine("span", problem.gold)),
       answer(problem),
       baseline && [answer(problem.twin), h("td", problem.change && badge(problem.change))],
       h("td.number", problem.advice),

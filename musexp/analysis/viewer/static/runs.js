@@ -23,7 +23,7 @@ function runsTable(site, runs) {
     return h(
       "tr",
       h("td", link("a.name", { run: id }, run.label), run.marks.map(badge), h("small.id", id)),
-      h("td.number", run.interval && [h("b", percent(run.accuracy)), h("small", bracket(run.interval))]),
+      h("td.number", run.accuracy !== null && [h("b", percent(run.accuracy)), h("small", bracket(run.interval))]),
       h("td", run.interval && whisker(run)),
       h("td.number", contrast && [h("b", contrast.difference), h("small", contrast.interval)]),
       h("td.number", changed("fixed")),
@@ -38,7 +38,7 @@ function runsTable(site, runs) {
 }
 
 function bracket(interval) {
-  return `[${interval.map(percent).join(", ")}]`;
+  return interval && `[${interval.map(percent).join(", ")}]`;
 }
 
 /** The accuracy and its interval, on a line from 0 to 100%. */
