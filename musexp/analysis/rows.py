@@ -191,10 +191,13 @@ def pool_seeds(runs: Sequence[Run]) -> list[Row]:
     tests = _name_tests([pool[0] for pool in seeds])
     seeds.sort(key=lambda pool: _place(pool[0], tests[pool[0].results.test_set].name, varying))
     settings = [_without_seed(pool[0]) for pool in seeds]
+    agents_with_memory = {text_of(own["agent.name"]) for own in settings if own["memory.name"] != "none"}
     rows = []
     for number, (pool, own) in enumerate(zip(seeds, settings, strict=True), 1):
         test = tests[pool[0].results.test_set]
         shown = [key for key in telling_keys(own, settings) if part_of(key) not in _TEST_PARTS]
+        if agents_with_memory == {own["agent.name"]}:  # Only the exceptions need to name their agent.
+            shown = [key for key in shown if key != "agent.name"]
         rows.append(Row(number, pool, own, (*shown, *test.varying), test.name))
     return rows
 

@@ -76,12 +76,12 @@ def test_a_split_setting_that_leaves_the_test_problems_alone_only_names_the_row(
 def test_self_consistency_stands_beside_a_memory_with_every_difference_shown(workspace):
     voting = {"agent.name": "self_consistency", "agent.samples": 5}
     runs = [add_run(workspace, HALF), add_run(workspace, HALF, "none", voting), add_run(workspace, ALL, "muse")]
-    assert set(baselines(compare(runs)).values()) == {"no memory agent=react"}
+    assert set(baselines(compare(runs)).values()) == {"no memory"}
     assert baselines(compare(runs, {"agent": "self_consistency"})) == {
-        "no memory agent=react": "no memory agent=self_consistency",
-        "muse agent=react": "no memory agent=self_consistency",
+        "no memory": "no memory agent=self_consistency",
+        "muse": "no memory agent=self_consistency",
     }
-    assert "#2: differs from #1 in agent.samples (5 against not set)." in notes(runs)
+    assert "names no agent has agent=react" in notes(runs) and "#2: unlike #1, agent.samples=5." in notes(runs)
 
 
 def test_ablations_and_controls_are_set_against_the_whole_memory(workspace):
@@ -93,7 +93,7 @@ def test_ablations_and_controls_are_set_against_the_whole_memory(workspace):
         add_run(workspace, HALF, "muse", {**whole, "control.name": "placebo"}),
     ]
     assert baselines(compare_ablations(runs)) == {"muse ablation=deep_only": "muse", "muse control=placebo": "muse"}
-    assert "memory.retrieval.width (1 against 3)" in notes(runs)
+    assert "unlike #2, memory.retrieval.width=1 (not 3)" in notes(runs)
 
 
 def test_a_row_names_the_benchmarks_that_its_bank_came_from(workspace):

@@ -59,7 +59,7 @@ def test_the_learning_curve_follows_each_seeds_own_order_and_scores_the_frozen_r
 
     runs = [online(0, [0, 0, 1, 1]), online(1, [0, 1, 0, 1]), add_run(workspace, right(1, 4), "muse")]
     figure = figures.learning_curve(runs)
-    assert legend(figure) == ["muse", "muse protocol=online ‡"]
+    assert legend(figure) == ["muse", "muse protocol=online\N{NO-BREAK SPACE}‡"]
     frozen, learning = (line.get_xydata() for line in figure.axes[0].lines)
     assert frozen == approx(np.array([[2, 100 / 3], [4, 25]]))
     assert learning.tolist() == [[2, 0], [4, 50]]

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -97,7 +98,7 @@ class Canvas:
         """Adds the legend above, and below it `note` and the meaning of the rows' marks. The figure grows to fit."""
         width, height = self.figure.get_size_inches()
         if self._legend:
-            labels = [plain(label, int(14 * width) - 8) for label in self._legend]
+            labels = [plain(label, int(16 * width) - 6) for label in self._legend]
             longest = max(len(line) for label in labels for line in label.split("\n"))
             lines = math.ceil(len(labels) / max(1, int(14 * width / (longest + 7))))
             columns = math.ceil(len(labels) / lines)
@@ -119,7 +120,8 @@ def in_percent(scores: Scores) -> tuple[float, float, float]:
 
 def plain(text: str, width: int = 120) -> str:
     """Wrapped, and never read as a formula."""
-    return textwrap.fill(one_line(text), width, break_on_hyphens=False).replace("$", r"\$")
+    text = re.sub(r" (?=[†‡§]+$)", "\N{NO-BREAK SPACE}", one_line(text))
+    return textwrap.fill(text, width, break_on_hyphens=False).replace("$", r"\$")
 
 
 @styled

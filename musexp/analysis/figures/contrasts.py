@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from musexp.analysis import notation
 from musexp.analysis.comparison import Comparison, compare, compare_ablations
 from musexp.analysis.figures.canvas import (
     ACCURACY,
@@ -26,6 +25,7 @@ from musexp.store.runs import Run
 
 _MOST_LABELS = len(COLOURS) + 1
 _LABEL_WIDTH = 44
+_NARROWEST_PANEL = 1.35
 
 
 @dataclass(frozen=True)
@@ -99,12 +99,12 @@ def cost(runs: Sequence[Run]) -> Figure:
             canvas.name(label, *panel.plot(spent, accuracy, linestyle="", **look))
         if max(costs) > 20 * min(costs):
             panel.set_xscale("log")
-            panel.xaxis.set_major_locator(LogLocator(numticks=6))
+            panel.xaxis.set_major_locator(LogLocator(subs=(1, 3) if max(costs) < 1000 * min(costs) else (1,)))
             panel.xaxis.set_minor_formatter(NullFormatter())
         else:
             panel.set_xlim(0, 1.1 * max(costs))
             panel.locator_params("x", nbins=5)
-        panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}" if priced else notation.count(x)))
+        panel.xaxis.set_major_formatter("{x:g}" if priced else EngFormatter(sep=""))
         panel.grid(axis="y")
     return canvas.finish(rows, "Lines are 95% intervals.")
 
@@ -115,7 +115,8 @@ def _forest(compared: Comparison) -> Figure:
     texts = [plain(label, _LABEL_WIDTH) for label in labels]
     margin = 0.2 + 0.06 * max(len(line) for text in texts for line in text.split("\n"))
     height = 0.8 + len(labels) * (0.06 + 0.13 * max(1 + text.count("\n") for text in texts))
-    width = (PAGE - margin - 0.01) / (2 if len(panels) in (1, 2, 4) else 3)
+    tests = len({row.test for row in compared.rows})
+    width = (PAGE - margin - 0.01) / max(2, min(tests, int((PAGE - margin) / _NARROWEST_PANEL)))
     canvas = Canvas.of([panel.title for panel in panels], "", "", width=width, height=height, margin=margin)
     for axes, panel in zip(canvas.panels, panels, strict=True):
         for row, (value, low, high) in panel.values.items():
@@ -145,7 +146,7 @@ def _forest_panels(compared: Comparison) -> list[_Panel]:
         difference = compared.contrasts[row].difference
         return 100 * difference.mean, 100 * difference.interval[0], 100 * difference.interval[1]
 
-    panels, sections = [], by_section(compared.rows)
+    panels, sections = [], by_section(sorted(compared.rows, key=lambda row: row.backbone))
     for title, rows in sections.items():
         paired = any(row in compared.contrasts for row in rows)
         if len(sections) == 1 or not paired:
