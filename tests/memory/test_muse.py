@@ -73,7 +73,8 @@ def test_the_policy_must_search_then_chooses_views_and_when_to_stop(musexp):
         assert [search.view for search in step.searches] == ["question+task", "question"]
         assert [len({advice.sources for advice in search.advice}) for search in step.searches] == [2, 2]
     searching = [body for body in done.requests if SEARCH_TOOL in tools_of(body)]
-    assert all((forced_tool(body) == SEARCH_TOOL) == (calls_in(body, SEARCH_TOOL) % 2 == 0) for body in searching)
+    forced = {(calls_in(body, SEARCH_TOOL), calls_in(body, "calculator")) for body in searching if forced_tool(body)}
+    assert forced == {(0, 0), (2, 1)}
     assert "Mind step_" in text_of(done.requests[-1])
 
 
