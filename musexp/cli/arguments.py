@@ -9,6 +9,8 @@ from pathlib import Path
 _VERBS = {
     "plan": "what a run or sweep would cost, without calling a model",
     "check": "try each configured model once, and say what to fix",
+    "fetch": "download a run's data and local models, for nodes that are offline",
+    "build": "build the banks of a run or sweep, and test nothing",
     "report": "tables and figures from run records",
     "view": "a static site of runs, episodes and banks",
     "score": "score replies that were made anywhere",

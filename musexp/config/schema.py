@@ -82,6 +82,8 @@ class Config(Settings):
     workspace: Annotated[Path, AfterValidator(_folder), INCIDENTAL]
     seed: int
     concurrency: Annotated[PositiveInt, INCIDENTAL]
+    devices: Annotated[PositiveInt, INCIDENTAL] = 1
+    """How many processes share the job's calls, each with its own GPUs and its own copy of every local model."""
     backbone: Backbone
     reasoner: Backbone | None = None
     judge: Backbone | None = None

@@ -49,3 +49,7 @@ class SharedBudget:
                 yield spend
                 file.seek(0)
                 file.write(json.dumps(spend).ljust(_LEDGER_BYTES).encode())
+
+
+def budget_of(limits: BudgetLimits, folder: Path) -> SharedBudget | None:
+    return None if limits == BudgetLimits() else SharedBudget(limits, folder)

@@ -1,55 +1,63 @@
-"""Hands a command's jobs to a Hydra launcher, and keeps the record of how each ends."""
+"""Hands a command's jobs to a Hydra launcher."""
 
-import atexit
-import logging
 import time
-import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from importlib.util import find_spec
 
 from hydra._internal.callbacks import Callbacks
-from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
+from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
-from musexp.config.checking import check_config
-from musexp.config.composer import Composer, make_importable
+from musexp.config.composer import Composer
 from musexp.config.describe import as_plain
 from musexp.config.jobs import Command
-from musexp.config.overrides import quoted
-from musexp.config.schema import BudgetLimits
-from musexp.core.errors import MusexpError, SweepStopped
-from musexp.experiment import run_experiment
+from musexp.config.overrides import key_of, parse, quoted
+from musexp.core.errors import ConfigError, MusexpError
 from musexp.pipeline.session import Session
-from musexp.runners.console import show_log
-from musexp.store.files import replace_file
 from musexp.store.runs import Run
 from musexp.store.sweeps import Job, Plan, Sweep
-from musexp.sweep.budget import SharedBudget
+from musexp.sweep import gpus
+from musexp.sweep.task import Task
 
-log = logging.getLogger(__name__)
+_EXTRAS = {
+    **dict.fromkeys(("joblib", "gpu_per_job"), "joblib"),
+    **dict.fromkeys(("slurm", "submitit_slurm", "submitit_local"), "submitit"),
+    **dict.fromkeys(("ray", "ray_gpu_per_job"), "ray"),
+}
+"""For each launcher, the package's extra that installs its plugin."""
 
 
-def run_sweep(composer: Composer, command: Command, session: Session, typed: str = "") -> Sweep:
+def run_sweep(
+    composer: Composer, command: Command, session: Session, typed: str = "", *, build_only: bool = False
+) -> Sweep:
     """Runs every job. One that fails does not stop the rest, unless they would fail in the same way."""
     first = command.jobs[0]
     workspace = session.workspace(first.config.workspace)
     folder = workspace.sweeps / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{time.time_ns() % 10**9:09d}"
+    _check_plugin(command)
     hydra_overrides = [f"hydra.sweep.dir={quoted(folder)}", *command.hydra_overrides]
     master = composer.compose([*composer.spell_out(first.overrides), *hydra_overrides], RunMode.MULTIRUN)
+    choice = master.hydra.runtime.choices["hydra/launcher"]
+    task = Task(
+        sweep_folder=folder,
+        config_folders=composer.folders,
+        build_only=build_only,
+        session=session if choice == "basic" else None,
+        gpu_shares=_divide_gpus(master.hydra.launcher) if choice == "gpu_per_job" else (),
+    )
+    launcher = Plugins.instance().instantiate_launcher(
+        hydra_context=HydraContext(composer.loader, Callbacks(master)), task_function=task, config=master
+    )
     jobs = tuple(Job(overrides=job.overrides, varied=job.varied) for job in command.jobs)
     plan = Plan(command=typed, experiment=command.experiment, report=as_plain(command.report), jobs=jobs)
     sweep = Sweep.create(folder, plan)
 
-    in_process = master.hydra.runtime.choices["hydra/launcher"] == "basic"
-    task = _Task(folder, composer.folders, (lambda: session) if in_process else _worker_session)
-    launcher = Plugins.instance().instantiate_launcher(
-        hydra_context=HydraContext(composer.loader, Callbacks(master)), task_function=task, config=master
-    )
-    launcher.launch([composer.spell_out(job.overrides) for job in command.jobs], initial_job_idx=0)
+    overrides = [composer.spell_out(job.overrides) for job in command.jobs]
+    if task.session:
+        launcher.launch(overrides, initial_job_idx=0)
+    else:
+        _launch_elsewhere(launcher, overrides, sweep)
     if len(jobs) > 1 and first.config.logger and (runs := runs_of(sweep)):
         first.config.logger.summarise(session.pool, workspace, sweep, runs)
     return sweep
@@ -60,53 +68,36 @@ def runs_of(sweep: Sweep) -> list[Run]:
     return [Run.open(sweep.folder.parents[1] / "runs" / run_id) for run_id in ids]
 
 
-@dataclass(frozen=True)
-class _Task:
-    """What a launcher calls for each job, perhaps in another process or on another machine."""
-
-    sweep_folder: Path
-    config_folders: tuple[Path, ...]
-    session: Callable[[], Session]
-
-    def __call__(self, composed: DictConfig) -> None:
-        sweep, number = Sweep.open(self.sweep_folder), HydraConfig.get().job.num
-        stop = self.sweep_folder / "stopped"
-        if stop.exists():
-            return
-        name = " ".join(sweep.plan.jobs[number].varied)
-        if name:
-            log.info("Job %d of %d: %s", number + 1, len(sweep.plan.jobs), name)
-        make_importable(self.config_folders)
-        try:
-            config = check_config(composed)
-            budget = (
-                None if config.budget == BudgetLimits() else SharedBudget(config.budget, self.sweep_folder / "spend")
-            )
-            ending = run_experiment(config, self.session(), budget, name, sweep.id)
-        except MusexpError as failure:
-            sweep.record(number, status="failed", error=str(failure))
-            return
-        except Exception as crash:
-            # Hydra goes on to the next job, but keeps only the first traceback.
-            _record_crash(sweep, number, crash)
-            raise
-        results = ending.run.results
-        error = str(ending.failure) if ending.failure else results.error
-        sweep.record(number, status="incomplete" if error else "complete", run=results.id, error=error)
-        if isinstance(ending.failure, SweepStopped):
-            replace_file(stop, str(ending.failure).encode())
+def _check_plugin(command: Command) -> None:
+    for name in (str(parse(text).value()) for text in command.hydra_overrides if key_of(text) == "hydra/launcher"):
+        extra = _EXTRAS.get(name)
+        if extra and not (find_spec("hydra_plugins") and find_spec(f"hydra_plugins.hydra_{extra}_launcher")):
+            raise ConfigError(f"hydra/launcher={name} needs a plugin. In musexp's folder: pip install -e '.[{extra}]'")
 
 
-def _record_crash(sweep: Sweep, number: int, error: BaseException) -> None:
-    path = sweep.folder / str(number) / "traceback.txt"
-    replace_file(path, "".join(traceback.format_exception(error)).encode())
-    sweep.record(number, status="failed", error=f"{type(error).__name__}: {error} (traceback in {path})")
+def _divide_gpus(launcher: DictConfig) -> tuple[str, ...]:
+    """Also sets how many workers joblib starts, unless the user has."""
+    visible = gpus.visible_gpus()
+    if not visible:
+        raise ConfigError("hydra/launcher=gpu_per_job finds no GPU. For processes on a CPU, use hydra/launcher=joblib.")
+    if launcher.n_jobs < 1:
+        launcher.n_jobs = len(visible)
+    return gpus.divide(visible, launcher.n_jobs)
 
 
-@cache
-def _worker_session() -> Session:
-    """One for each of a launcher's processes, so that its later jobs find their models loaded."""
-    show_log()
-    session = Session()
-    atexit.register(session.close)
-    return session
+def _launch_elsewhere(launcher: Launcher, overrides: list[list[str]], sweep: Sweep) -> None:
+    try:
+        launcher.launch(overrides, initial_job_idx=0)
+    except Exception as error:
+        # Jobs record their own failures, so this is a job that was never started, or was killed.
+        done = sum(job.status == "complete" for job in sweep.jobs)
+        raise MusexpError(
+            f"The launcher gave up with {done} of {len(overrides)} jobs complete. {type(error).__name__}: {error}\n"
+            f"Jobs on a cluster may still be running. Logs are under {sweep.folder}, and finished calls are stored. "
+            f"To resume:\n  {sweep.plan.command}"
+        ) from error
+    if type(launcher).__name__ == "JoblibLauncher":
+        from joblib.externals.loky import get_reusable_executor
+
+        # Idle workers would keep their models on the GPUs, and their GPUs into the next sweep.
+        get_reusable_executor(reuse=True).shutdown()

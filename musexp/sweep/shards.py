@@ -1,0 +1,164 @@
+"""`devices=N`: processes share a job's model calls, and the store gathers them.
+
+Each process takes every Nth item of each stage, and stores its calls. None of them writes a bank or a record. The job
+then runs as it always does and finds its calls stored, so no problem can be dropped or counted twice.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hydra.core.utils import env_override
+from lightning_fabric import Fabric
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment, find_free_network_port
+from lightning_fabric.strategies import DDPStrategy
+from torch.distributed import all_gather_object
+
+from musexp.config.checking import validate
+from musexp.config.describe import as_plain
+from musexp.config.schema import Config
+from musexp.core.errors import MusexpError
+from musexp.memory.bank import Bank
+from musexp.memory.stages import Stages
+from musexp.pipeline.banks import BankPlan, load_bank
+from musexp.pipeline.evaluation import Evaluation
+from musexp.pipeline.job import Blueprint
+from musexp.pipeline.labs import Labs
+from musexp.pipeline.material import gather_material
+from musexp.pipeline.session import Session
+from musexp.runners.console import show_log
+from musexp.store.banks import SavedBank
+from musexp.sweep import gpus
+from musexp.sweep.budget import budget_of
+from musexp.sweep.forecast import standing_of
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WAIT = timedelta(days=30)
+"""Of one process for the others, whose share of a stage may take hours longer. One that dies ends them all at once."""
+
+
+def work_ahead(blueprint: Blueprint, spend: Path, test: bool) -> None:
+    """Stores the calls of the job's missing banks and, with `test`, of its test pass."""
+    config = blueprint.config
+    if test and config.online:
+        log.warning("An online run learns in order, so its test pass is not shared among devices.")
+    missing = frozenset(plan.id for plan in blueprint.banks if not plan.exists)
+    test = test and not config.online and standing_of(blueprint) != "complete"
+    if not (missing or test):
+        return
+    order = _Order(as_plain(config), gpus.divide(gpus.visible_gpus(), config.devices), spend, missing, test)
+    # Fabric only starts and joins the processes, so it is kept off the GPUs, and off Slurm's ranks.
+    strategy = DDPStrategy(start_method="spawn", timeout=_LONGEST_WAIT, cluster_environment=LightningEnvironment())
+    with env_override({"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port()), "NODE_RANK": "0"}):
+        failure = Fabric(accelerator="cpu", devices=config.devices, strategy=strategy).launch(_serve, order)
+    if failure:
+        raise failure
+
+
+@dataclass(frozen=True)
+class _Order:
+    config: dict[str, Any]
+    gpus: tuple[str, ...]
+    spend: Path
+    missing_banks: frozenset[str]
+    test: bool
+
+
+@dataclass
+class _Team:
+    rank: int
+    size: int
+    failure: MusexpError | None = None
+
+    def share(self, items: Sequence[T]) -> Sequence[T]:
+        return items[self.rank :: self.size]
+
+    def meet(self, failure: MusexpError | None = None) -> MusexpError | None:
+        """Waits for the others, and returns what any of them has failed with. After a failure, none meets again."""
+        if self.failure is None:
+            reports: list[MusexpError | None] = [None] * self.size
+            all_gather_object(reports, failure)
+            self.failure = next(filter(None, reports), None)
+        return self.failure
+
+
+class _SharedStages(Stages):
+    """Does its share of a stage and, once the others have too, replays the whole of it for the method to go on."""
+
+    def __init__(self, own: Stages, max_loss: float, team: _Team) -> None:
+        super().__init__(own.width, max_loss=max_loss)
+        self._own, self._team, self._sharing = own, team, False
+
+    async def run(
+        self, name: str, work: Callable[[T], Awaitable[R]], items: Sequence[T], in_order: bool = False
+    ) -> list[R]:
+        if self._sharing:  # The others do not reach a stage within one item of this share.
+            return await super().run(name, work, items, in_order)
+        self._sharing = True
+        if in_order and self._team.rank == 0:  # Such work has effects, so it runs once in each process.
+            results = await super().run(name, work, items, in_order)
+            await self._wait()
+        else:
+            await self._own.run(name, work, [] if in_order else self._team.share(items))
+            await self._wait()
+            results = await super().run(name, work, items, in_order)
+        self._sharing = False
+        return results
+
+    async def _wait(self) -> None:
+        if failure := await asyncio.to_thread(self._team.meet):
+            raise failure
+
+
+def _serve(fabric: Fabric, order: _Order) -> MusexpError | None:
+    team = _Team(fabric.global_rank, fabric.world_size)
+    gpus.use_only(order.gpus[team.rank])
+    show_log()
+    try:
+        with Session() as session:
+            _do_share(order, team, session)
+    except MusexpError as failure:
+        return team.meet(failure)
+    return team.meet()
+
+
+def _do_share(order: _Order, team: _Team, session: Session) -> None:
+    config = validate(Config, order.config)
+    blueprint = Blueprint(config, gather_material(config, session), session)
+    budget = budget_of(config.budget, order.spend)
+    if team.rank == 0:  # One process shows the progress of its share, as several would garble a terminal.
+        from musexp.runners.runner import Runner
+
+        runner = Runner(session.loop, blueprint.workspace.root, ())
+        labs = Labs(config, session, budget, runner.observe)
+        runner.build(_build_and_test(blueprint, order, team, labs))
+    else:
+        labs = Labs(config, session, budget)
+        session.loop.run(_build_and_test(blueprint, order, team, labs))
+    log.info("Device %d of %d made %d calls.", team.rank + 1, team.size, sum(usage.made for usage in labs.usage()))
+
+
+async def _build_and_test(blueprint: Blueprint, order: _Order, team: _Team, labs: Labs) -> None:
+    async def obtain(plan: BankPlan) -> Bank:
+        if plan.id not in order.missing_banks:
+            return load_bank(SavedBank.open(plan.folder), blueprint.session)
+        lab, builder = labs.open("build"), plan.method.builder
+        return await builder.learn(
+            plan.problems, replace(lab, stages=_SharedStages(lab.stages, builder.max_loss, team))
+        )
+
+    banks = iter([await obtain(plan) for plan in blueprint.banks])
+    if order.test:
+        config, material = blueprint.config, blueprint.material
+        folds = [(team.share(fold.test), [next(banks) for _ in config.memory.methods]) for fold in material.folds]
+        mine = [problem for problems, _ in folds for problem in problems]
+        lab, previews = labs.open("test"), blueprint.workspace.previews
+        await Evaluation(config, mine, material.split.groups, lab, previews).frozen(folds)

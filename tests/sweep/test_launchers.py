@@ -1,0 +1,101 @@
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from musexp.config.composer import Composer
+from musexp.store.sweeps import list_sweeps
+from musexp.sweep import gpus
+from tests.sweep.watched import notes_in
+
+OWN_AGENT = [f"--config-dir={Path(__file__).parent}", "agent=cot"]
+SWEEP = ["-m", *OWN_AGENT, "agent._target_=watched.Watched", "memory=muse", "memory.retrieval.width=1,2"]
+TRAINING_PROBLEMS = 4
+
+
+@pytest.fixture
+def launch(musexp, tmp_path, monkeypatch):
+    """Runs two jobs side by side, checks them against a serial sweep, and returns the sweep and the agent's notes."""
+    monkeypatch.setenv("WATCHED_FOLDER", str(tmp_path))
+    serial = musexp(*SWEEP, workspace="serial")
+    (tmp_path / "notes").unlink()
+    monkeypatch.setenv("WATCHED_COMPANY", "2")
+
+    def launch(*typed):
+        launched = musexp(*SWEEP, *typed)
+        assert [run.results.id for run in launched.runs] == [run.results.id for run in serial.runs]
+        assert [run.predictions for run in launched.runs] == [run.predictions for run in serial.runs]
+        assert all(run.results.advised for run in launched.runs)
+        notes = notes_in(tmp_path)
+        assert sum(not note["testing"] for note in notes) == TRAINING_PROBLEMS, "The bank was built more than once."
+        return list_sweeps(launched.workspace)[0], notes
+
+    return launch
+
+
+def test_joblib_gives_each_worker_its_own_gpu(launch, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    _, notes = launch("hydra/launcher=gpu_per_job")
+    assert sorted({note["process"]: note["gpus"] for note in notes}.values()) == ["3", "5"]
+
+
+def test_submitit_requeues_a_job_whose_time_is_up(launch, tmp_path):
+    (tmp_path / "timeout").touch()
+    _, notes = launch("hydra/launcher=submitit_local")
+    assert len({note["process"] for note in notes}) == 3
+
+
+def test_the_slurm_config_fits_its_plugin_and_requeues():
+    launcher = Composer().compose(["hydra/launcher=slurm", "hydra.launcher.partition=gpu"]).hydra.launcher
+    assert launcher._target_.endswith("SlurmLauncher")
+    assert (launcher.partition, launcher.gpus_per_node) == ("gpu", 1)
+    assert launcher.max_num_timeout > 0
+
+
+def test_a_failed_job_keeps_its_own_traceback_and_does_not_stop_the_sweep(musexp):
+    typed = "agent._target_=watched.Fragile", "agent.fault=heat,nothing,cold"
+    finished = musexp("-m", *OWN_AGENT, *typed, fails=True)
+    (sweep,) = list_sweeps(finished.workspace)
+    assert [job.status for job in sweep.jobs] == ["failed", "complete", "failed"]
+    assert finished.results.status == "complete"
+
+    listed = re.findall(r"Error in the job agent.fault=(\w+): .* \(traceback in (\S+)\)", finished.output)
+    assert [fault for fault, _ in listed] == ["heat", "cold"]
+    assert finished.output.rstrip().endswith(f"{listed[-1][1]})")
+    for fault, path in listed:
+        traceback = Path(path).read_text()
+        assert "watched.py" in traceback
+        assert traceback.endswith(f"RuntimeError: broken by {fault}\n")
+
+
+def test_a_worker_that_dies_ends_the_command_with_a_way_to_resume(musexp):
+    typed = "agent._target_=watched.Fragile", "agent.fault=death", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"
+    output = musexp(*OWN_AGENT, *typed, fails=True).output
+    assert "The launcher gave up with 0 of 1 jobs complete" in output
+    assert "To resume" in output
+
+
+@pytest.mark.parametrize(
+    ("visible", "typed", "message"),
+    [
+        ("", [], "finds no GPU"),
+        ("-1", [], "finds no GPU"),
+        ("0,1", ["hydra.launcher.n_jobs=3"], "3 processes cannot each have one of 2 GPU(s)"),
+    ],
+)
+def test_too_few_gpus_are_refused_before_any_job(musexp, monkeypatch, visible, typed, message):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    finished = musexp("hydra/launcher=gpu_per_job", *typed, fails=True)
+    assert message in finished.output
+    assert list_sweeps(finished.workspace) == []
+
+
+def test_fewer_processes_than_gpus_get_several_each():
+    assert gpus.divide(list("01234567"), 3) == ("0,1", "2,3", "4,5")
+    assert gpus.divide([], 2) == ("", "")
+
+
+@pytest.mark.skipif(find_spec("hydra_plugins.hydra_ray_launcher"), reason="Ray's plugin is installed")
+def test_a_launcher_without_its_plugin_names_the_extra(musexp):
+    assert "pip install -e '.[ray]'" in musexp("hydra/launcher=ray_gpu_per_job", fails=True).output

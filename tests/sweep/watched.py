@@ -1,0 +1,48 @@
+"""A user's own agent, which notes where it runs and meets with accidents. Tests load it from a config folder."""
+
+import asyncio
+import json
+import os
+import signal
+from pathlib import Path
+
+from musexp.agents.cot import ChainOfThought
+
+
+class Watched(ChainOfThought):
+    async def solve(self, query, brief):
+        folder, testing = Path(os.environ["WATCHED_FOLDER"]), bool(brief.advisors)
+        with (folder / "notes").open("a") as notes:
+            note = {"process": os.getpid(), "gpus": os.getenv("CUDA_VISIBLE_DEVICES"), "testing": testing}
+            notes.write(json.dumps(note) + "\n")
+        if testing:
+            while len({each["process"] for each in notes_in(folder)}) < int(os.getenv("WATCHED_COMPANY", "1")):
+                await asyncio.sleep(0.05)
+            if take(folder / "timeout"):
+                os.kill(os.getpid(), signal.SIGUSR2)  # As Slurm does before a job's time is up.
+                await asyncio.sleep(60)
+        return await super().solve(query, brief)
+
+
+class Fragile(ChainOfThought):
+    fault: str = "nothing"
+
+    async def solve(self, query, brief):
+        if self.fault == "death":
+            os._exit(9)
+        if self.fault != "nothing":
+            raise RuntimeError(f"broken by {self.fault}")
+        return await super().solve(query, brief)
+
+
+def notes_in(folder):
+    return [json.loads(line) for line in (folder / "notes").read_text().splitlines()]
+
+
+def take(ticket):
+    """True for just one caller."""
+    try:
+        ticket.unlink()
+    except FileNotFoundError:
+        return False
+    return True
