@@ -7,12 +7,13 @@ from aiohttp import web
 
 from musexp.core.chat import Request, user
 from tests.support.fixtures import ROOT
-from tests.support.server import schema_of
+from tests.support.server import schema_of, tool_call, tools_of
 
 KEY = "sk-test-0123456789abcdef"
 SIGNATURE = {"google": {"thought_signature": "c2lnbmVk"}}
 QUICK = {"first_wait": 0.001, "longest_wait": 0.004}
 """The default `retries`, with shorter waits."""
+QUICK_RETRIES = [f"{role}.retries.{name}={wait}" for role in ("backbone", "embedder") for name, wait in QUICK.items()]
 
 _COMMON = {"model", "messages", "tools", "tool_choice", "response_format", "temperature", "top_p"}
 
@@ -33,6 +34,13 @@ def error(status, message="", headers=None, **fields):
 def hang_up(http):
     http.transport.abort()
     return web.Response()
+
+
+def able(body):
+    """A script that passes `musexp check`."""
+    if tools_of(body):
+        return tool_call("report_colour", colour="blue")
+    return '```json\n{"colour": "blue"}\n```' if schema_of(body) else "Green."
 
 
 def openai(http, body):

@@ -4,14 +4,8 @@ from aiohttp import web
 from musexp.models.embedders.endpoint import EndpointEmbedder
 from musexp.models.endpoint.backbone import EndpointBackbone
 from musexp.models.probe import Finding, probe, probe_embedder
-from tests.support.providers import error
-from tests.support.server import images_of, schema_of, tool_call, tools_of
-
-
-def able(body):
-    if tools_of(body):
-        return tool_call("report_colour", colour="blue")
-    return '```json\n{"colour": "blue"}\n```' if schema_of(body) else "Green."
+from tests.support.providers import able, error
+from tests.support.server import images_of, tools_of
 
 
 @pytest.fixture

@@ -1,0 +1,34 @@
+"""`musexp check`."""
+
+from tests.support.providers import able, error
+
+
+def check(musexp, *typed):
+    return musexp.bare("check", *musexp.arguments(*typed))
+
+
+def test_each_model_of_a_sweep_is_tried_once_and_nothing_is_stored(musexp, server):
+    server.script = able
+    judge = ["judge=endpoint", f"judge.base_url={server.url}", "judge.model=other"]
+    status, output = check(musexp, "-m", "memory=none,muse", "seed=0,1", *judge)
+    assert status == 0
+    headings = [line for line in output.splitlines() if not line.startswith(" ")]
+    assert headings == ["solver, reasoner: scripted", "judge: other", "embedder: scripted"]
+    assert output.count(" ok\n") == 8
+    assert [body["model"] for body in server.requests] == ["scripted"] * 3 + ["other"] * 3
+    assert not (musexp.folder / "workspace").exists()
+
+
+def test_a_failing_model_gets_its_remedy_and_the_rest_are_still_tried(musexp, server):
+    server.script = lambda _: error(404, "The model `scripted` does not exist.")
+    status, output = check(musexp, "memory=muse")
+    assert status == 1
+    assert "image   FAILED  scripted at" in output
+    assert "Check model, and base_url" in output
+    assert "embedder: scripted\n  text    ok\n  image   ok" in output
+
+
+def test_an_embedder_that_no_job_uses_is_tried_only_if_it_is_named(musexp, server):
+    server.script = able
+    assert "embedder" not in musexp.bare("check", *server.overrides("backbone"))[1]
+    assert "embedder" in musexp.bare("check", *server.overrides())[1]
