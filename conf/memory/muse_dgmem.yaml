@@ -1,7 +1,7 @@
 # MuSEAgent's step advice together with DG-Mem's rules and exemplars, from the banks of both. musexp's own.
 defaults:
-  - muse@parts.muse
-  - dgmem@parts.dgmem
+  - /memory@parts.muse: muse
+  - /memory@parts.dgmem: dgmem
   - _self_
 
 name: muse_dgmem

@@ -1,0 +1,120 @@
+"""What holds for every memory. The accuracies in these scripted worlds test logic, and are not results."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.server import forced_tool, images_of, schema_of, text_of, tool_call, tools_of
+from tests.support.tricks import MEMORIES, tricks, write_world
+
+every_memory = pytest.mark.parametrize("memory", MEMORIES)
+REASONING = [memory for memory in MEMORIES if memory != "examples"]
+
+
+@pytest.fixture
+def world(musexp):
+    musexp.server.script = tricks
+    return ("agent=cot", *write_world(musexp.folder / "world"))
+
+
+def test_one_sweep_runs_all_eight_memories_with_tools_and_another_reasoner(musexp):
+    def calculate_once(body):
+        due = tools_of(body) and not forced_tool(body) and "1 + 1" not in json.dumps(body["messages"][2:])
+        return tool_call("calculator", expression="1 + 1") if due else None
+
+    musexp.server.script = calculate_once
+    reasoner = ["reasoner=endpoint", f"reasoner.base_url={musexp.server.url}", "reasoner.model=writer"]
+    done = musexp("-m", f"memory=none,{','.join(MEMORIES)}", "agent=react", *reasoner)
+
+    assert [run.results.memory for run in done.runs] == ["none", *MEMORIES]
+    assert {run.results.status for run in done.runs} == {"complete"}
+    assert [run.results.memory for run in done.runs if run.results.advised] == list(MEMORIES)
+    assert {each.episode.steps[0].tool for run in done.runs for each in run.predictions} == {"calculator"}
+    assert {(body["model"], bool(schema_of(body))) for body in done.requests} == {("scripted", False), ("writer", True)}
+
+
+@every_memory
+def test_the_right_advice_beats_no_memory_and_neither_control_matches_it(musexp, world, memory):
+    done = musexp("-m", f"memory={memory}", "control=none,random,placebo", *world)
+    full, random, placebo = [run.results for run in done.runs]
+    assert (full.accuracy, placebo.accuracy, musexp(*world).results.accuracy) == (1, 0, 0)
+    assert random.accuracy < 1
+    assert full.banks == random.banks == placebo.banks
+
+    true, drawn, filler = [[each.advice for each in run.predictions] for run in done.runs]
+    assert [[each.kind for each in given] for given in drawn] == [[each.kind for each in given] for given in true]
+    assert [[len(each.text) for each in given] for given in filler] == [
+        [len(each.text) for each in given] for given in true
+    ]
+
+
+@every_memory
+def test_no_test_problem_reaches_the_build_and_no_gold_reaches_the_solver(musexp, world, memory):
+    banks, building, testing = musexp.folder / "workspace" / "banks", [], []
+    musexp.server.guard = lambda _, body: (testing if any(banks.glob("[!.]*/manifest.json")) else building).append(body)
+    done = musexp(f"memory={memory}", *world)
+
+    unseen = {url for body in testing if "messages" in body for url in images_of(body)}
+    seen = json.dumps(building)
+    assert len(unseen) == done.results.n
+    assert "the easy clock" in seen
+    assert not [mark for mark in ("unseen", *unseen) if mark in seen]
+    sources = {source for entry in done.bank.entries() for source in entry.sources}
+    assert sources
+    assert not [source for source in sources if "unseen" in source]
+
+    solving = [text_of(body) for body in done.requests if not schema_of(body)]
+    assert all(text.count("(B) that") == text.count("(A) this") for text in solving)
+    # Had any request depended on a test problem's gold, changing it would need a new call.
+    write_world(musexp.folder / "world", test_answer="C")
+    changed = musexp(f"memory={memory}", *world)
+    assert (done.results.accuracy, changed.results.accuracy, changed.requests) == (1, 0, [])
+
+
+@every_memory
+def test_a_bank_serves_another_backbone_by_id_or_by_path(musexp, world, memory):
+    built = musexp(f"memory={memory}", *world)
+    copy = shutil.copytree(built.bank.folder, musexp.folder / "shared bank")
+    for name, bank, workspace in [("by-id", built.bank.manifest.id, "workspace"), ("by-path", copy, "elsewhere")]:
+        done = musexp(f"memory={memory}", f"bank='{bank}'", f"backbone.model={name}", *world, workspace=workspace)
+        assert (done.results.banks, done.results.accuracy) == (built.results.banks, 1)
+        assert {body["model"] for body in done.requests} == {name}
+        assert all("the unseen" in text_of(body) for body in done.requests)
+
+
+@pytest.mark.parametrize("memory", REASONING)
+def test_malformed_replies_are_retried_counted_and_skipped_unless_too_many(musexp, world, memory):
+    def garbled(body):
+        return bool(schema_of(body)) and "clock show?" in text_of(body) and "the unseen" not in text_of(body)
+
+    musexp.server.script = lambda body: "No JSON here." if garbled(body) else tricks(body)
+    strict = musexp(f"memory={memory}", *world, fails=True)
+    assert "memory.build.max_loss=0.2" in strict.output
+    assert not list(strict.workspace.banks.glob("*/manifest.json"))
+
+    lenient = musexp(f"memory={memory}", "memory.build.max_loss=1", *world)
+    asked = [json.dumps(body["messages"]) for body in (*strict.requests, *lenient.requests) if garbled(body)]
+    assert {asked.count(each) for each in asked} == {3}
+    assert sum(loss.skipped for loss in lenient.results.malformed.values()) == len(set(asked))
+    written = [entry for entry in lenient.bank.entries() if entry.kind != "example"]
+    assert written
+    assert not [entry for entry in written if "clock" in entry.text or "JSON" in entry.text]
+
+
+@pytest.mark.parametrize(
+    ("memory", "setting", "name"),
+    [
+        ("dgmem", "exemplar_threshold", "exemplar"),
+        ("vilomem", "threshold", "logical"),
+        *((memory, "floor", "problem") for memory in ("reflexion", "expel", "trajectory", "examples")),
+    ],
+)
+def test_a_share_becomes_a_cosine_from_training_problems_and_is_recorded(musexp, world, memory, setting, name):
+    done = musexp("-m", f"memory={memory}", f"memory.retrieval.{setting}=100%,10%,0.999", *world)
+    loose, tight, fixed = [run.results.thresholds[name] for run in done.runs]
+    assert 0 < loose <= tight < fixed == 0.999
+    given = [sum(len(each.advice) for each in run.predictions) for run in done.runs]
+    assert given[0] >= given[1] >= given[2]
+    assert given[0] > given[2]
+    assert len({run.results.banks for run in done.runs}) == 1
