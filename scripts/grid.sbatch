@@ -48,13 +48,13 @@ settings=(
 )
 
 # In the background, as bash runs a trap at once only while it is in `wait`. Tools and indexes take the last GPU.
-musexp() {
+on_last_gpu() {
     CUDA_VISIBLE_DEVICES=${gpus[7]} "${MUSEXP:-.venv/bin/musexp}" "$@" &
     wait $!
 }
 
-musexp check "${settings[@]}"
+on_last_gpu check "${settings[@]}"
 status=0
-musexp "${settings[@]}" || status=$?
-musexp report "$workspace" --experiment "$experiment" --out "$workspace/reports/$experiment"
+on_last_gpu "${settings[@]}" || status=$?
+on_last_gpu report "$workspace" --experiment "$experiment" --out "$workspace/reports/$experiment"
 exit "$status"
