@@ -21,7 +21,7 @@ def with_inspect(url: str, rows: list[dict[str, str]], slots: int, folder: str) 
     task = inspect_ai.Task([sample(row) for row in rows], scorer=includes())
     (log,) = inspect_ai.eval(task, model=model, max_connections=slots, log_dir=folder, display="none")
     if log.status != "success":
-        sys.exit(str(log.error))
+        sys.exit(log.error.message)
 
 
 async def with_bare_client(url: str, rows: list[dict[str, str]], slots: int) -> None:

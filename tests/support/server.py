@@ -161,6 +161,7 @@ class ScriptedServer:
         message = {"role": "assistant", **({"content": reply} if isinstance(reply, str) else reply)}
         finish = message.pop("finish_reason", "tool_calls" if message.get("tool_calls") else "stop")
         usage = {"prompt_tokens": len(text_of(body)) // 4, "completion_tokens": len(json.dumps(message)) // 4}
+        usage["total_tokens"] = sum(usage.values())
         choices = [{"index": 0, "message": message, "finish_reason": finish}]
         return web.json_response({"id": "scripted", "model": body["model"], "choices": choices, "usage": usage})
 
