@@ -29,13 +29,13 @@ def run_experiment(
 ) -> Ending:
     blueprint = Blueprint(config, gather_material(config, session), session)
 
-    # Imported once the config and the data have passed their checks, as Lightning takes seconds to load.
-    from musexp.runners.runner import Runner
-
     workspace, name = blueprint.workspace, name or f"{config.benchmark.name} {config.memory.name}"
     logger = config.logger
     tracker = logger.track(session.pool, workspace, blueprint.settings, name, sweep) if logger else nullcontext()
     with tracker as tracking:
+        # Lightning takes seconds to load, so it comes after the checks of config and data, while the tracker starts.
+        from musexp.runners.runner import Runner
+
         job = Job(blueprint, Runner(session.loop, workspace.root, tracking.loggers if tracking else ()), budget)
         try:
             banks = job.build()

@@ -24,6 +24,8 @@ MAX_FILE_BYTES = 500_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
 PIXELS_KEPT = 64_000_000
 """How much of recently edited pictures stays decoded: 256 MB, or seven 4K frames."""
+BYTES_KEPT = 64_000_000
+"""How much of their results stays encoded, since every later turn of an episode sends them again."""
 
 # Pillow's own limit is below the satellite images of MME-RealWorld.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -73,7 +75,7 @@ class Picture(ABC):
         return pixels.save(image, "JPEG", quality=80)
 
     def _sketch(self, longest_edge: int) -> Image.Image:
-        """What `open` gives, at any scale down to `longest_edge` if that is cheaper."""
+        """What `open` gives, at any scale down to about `longest_edge` if that is cheaper."""
         return self.open()
 
     def derive(self, recipe: object, size: Size, edit: Callable[[Image.Image], Image.Image]) -> "Picture":
@@ -124,7 +126,8 @@ class EncodedPicture(Picture):
     def _sketch(self, longest_edge: int) -> Image.Image:
         with self._file() as file:
             image = _identify(file)
-            scale = longest_edge / max(image.size)
+            # A JPEG decodes at a half, a quarter or an eighth. One that is a little small saves a resize.
+            scale = 0.8 * longest_edge / max(image.size)
             image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
             return pixels.as_seen(image)
 
@@ -166,6 +169,9 @@ class DerivedPicture(Picture):
     def open(self) -> Image.Image:
         return self._edit(_decoded(self._parent).copy())
 
+    def encode(self) -> tuple[str, bytes]:
+        return _encoded(self)
+
 
 class ShrunkPicture(DerivedPicture):
     def __init__(self, parent: Picture, size: Size) -> None:
@@ -183,6 +189,15 @@ class ShrunkPicture(DerivedPicture):
 def _decoded(picture: Picture) -> Image.Image:
     """Shared between edits and threads, so never to be changed in place."""
     return picture.open()
+
+
+@cached(
+    LRUCache(BYTES_KEPT, getsizeof=lambda encoded: len(encoded[1])),
+    key=lambda picture: picture.digest,
+    condition=threading.Condition(),
+)
+def _encoded(picture: Picture) -> tuple[str, bytes]:
+    return pixels.compress(picture.open())
 
 
 def _identify(file: BinaryIO) -> Image.Image:

@@ -50,7 +50,7 @@ def as_seen(image: Image.Image) -> Image.Image:
         layer = image.convert("RGBA")
         image = Image.new("RGB", layer.size, "white")
         image.paste(layer, mask=layer)
-    else:
+    elif image.mode != "RGB":
         image = image.convert("RGB")
     # Saved again, the old orientation and colour profile would apply to pixels that they no longer describe.
     image.info = {}

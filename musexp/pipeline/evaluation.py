@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from musexp.config.schema import Config
@@ -19,6 +20,8 @@ from musexp.store.runs import Prediction
 from musexp.store.shelf import Shelf
 
 _STAGE = "test"
+# Previews have a thread of their own, so that no call queues behind them.
+_PREVIEW_THREAD = ThreadPoolExecutor(1, thread_name_prefix="previews")
 
 
 @dataclass
@@ -68,7 +71,8 @@ class Evaluation:
                 attempt = await (
                     memory.retry.solve(problem, lab) if memory.retry else lab.attempt(problem, advisors=advisors)
                 )
-                await asyncio.to_thread(self._keep_previews, [*problem.query.pictures, *attempt.episode.pictures])
+                pictures = [*problem.query.pictures, *attempt.episode.pictures]
+                await asyncio.wrap_future(_PREVIEW_THREAD.submit(self._keep_previews, pictures))
             except (CallFailed, DataError) as failure:
                 self._done[problem.id] = self._errored(problem, str(failure))
                 return []

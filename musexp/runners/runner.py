@@ -1,5 +1,6 @@
 """Lightning's Trainer consumes what the event loop finishes, and drives callbacks, progress and loggers."""
 
+import gc
 import logging
 import queue
 import warnings
@@ -58,6 +59,8 @@ class Runner:
         return self._drive(work, lambda module, batches: self._trainer.test(module, batches, verbose=False))
 
     def _drive(self, work: Coroutine[Any, Any, R], run_pass: Callable[["_Pass", Iterator[Any]], object]) -> R:
+        # A full collection over all that torch imports would stall every call for a third of a second.
+        gc.freeze()
         running = self._loop.submit(work)
         try:
             with interruptible(), warnings.catch_warnings():
@@ -65,6 +68,7 @@ class Runner:
                 warnings.filterwarnings("ignore", ".*LeafSpec")
                 run_pass(_Pass(), self._batches(running))
         finally:
+            gc.unfreeze()
             if not running.done():
                 self._loop.cancel_all()
         return running.result()
