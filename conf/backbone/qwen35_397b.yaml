@@ -11,4 +11,6 @@ temperature: 0.7  # as in MuSEAgent's code
 top_p: 0.95
 top_k: 20
 presence_penalty: 1.5
+extra_body: {min_p: 0, repetition_penalty: 1}
 max_tokens: 32768  # includes thinking
+timeout: 3600  # seconds, enough for max_tokens at 10 tokens a second

@@ -10,4 +10,6 @@ temperature: 0.7
 top_p: 0.8
 top_k: 20
 presence_penalty: 1.5
+extra_body: {min_p: 0, repetition_penalty: 1}
 max_tokens: 16384
+timeout: 1800  # seconds, enough for max_tokens at 10 tokens a second

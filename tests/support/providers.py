@@ -1,6 +1,7 @@
 """Guards that make a `ScriptedServer` reject what a provider is documented or reported to reject."""
 
 import json
+import re
 
 import yaml
 from aiohttp import web
@@ -55,8 +56,12 @@ def openai(http, body):
         return error(400, f"Unsupported parameter: {min(unknown)}", code="unsupported_parameter")
     if any(call.keys() - {"id", "type", "function"} for calls in _calls(body) for call in calls):
         return error(400, "Unknown parameter in tool_calls", code="unknown_parameter")
-    if (schema := schema_of(body)) and schema.get("additionalProperties") is not False:
-        return error(400, "Invalid schema for response_format")
+    if (schema := schema_of(body)) and (schema.get("type") != "object" or not all(map(_is_strict, _nodes(schema)))):
+        return error(400, f"Invalid schema for response_format: {schema}")
+    for name, tool in tools_of(body).items():
+        arrays = [node for node in _nodes(tool["parameters"]) if node.get("type") == "array"]
+        if not re.fullmatch("[A-Za-z0-9_-]{1,64}", name) or not all("items" in array for array in arrays):
+            return error(400, f"Invalid schema for function '{name}'")
     return _broken_conversation(body)
 
 
@@ -78,10 +83,11 @@ def gemini(http, body):
 
 def vllm(http, body):
     """Stricter than vLLM, which would fill in missing sampling and ignore unknown fields without a word."""
-    own = {"seed", "max_tokens", "top_k", "presence_penalty", "chat_template_kwargs"}
+    sampling = {"temperature", "top_p", "top_k", "min_p", "repetition_penalty", "seed"}
+    own = sampling | {"max_tokens", "presence_penalty", "chat_template_kwargs"}
     if unknown := body.keys() - _COMMON - own - {"continue_final_message", "add_generation_prompt"}:
         return error(400, f"Unknown field {min(unknown)}")
-    if missing := {"temperature", "top_p", "top_k", "seed"} - body.keys():
+    if missing := sampling - body.keys():
         return error(400, f"{min(missing)} was left to the generation config")
     if "Qwen3.5" in body["model"] and "enable_thinking" not in body.get("chat_template_kwargs", {}):
         return error(400, "Thinking was left to the chat template")
@@ -92,6 +98,22 @@ def vllm(http, body):
     except json.JSONDecodeError as fault:
         return error(400, str(fault))
     return _broken_conversation(body)
+
+
+def _nodes(schema):
+    yield schema
+    named = [*schema.get("$defs", {}).values(), *schema.get("properties", {}).values()]
+    for inner in [*named, *schema.get("anyOf", ()), *([schema["items"]] if "items" in schema else [])]:
+        yield from _nodes(inner)
+
+
+def _is_strict(node):
+    """Whether OpenAI's strict mode takes this part of a schema."""
+    if node.keys() & {"allOf", "oneOf", "not", "prefixItems", "uniqueItems", "default"}:
+        return False
+    if node.get("type") == "object":
+        return node.get("additionalProperties") is False and node["properties"].keys() == set(node.get("required", ()))
+    return "$ref" not in node or len(node) == 1
 
 
 def _calls(body):

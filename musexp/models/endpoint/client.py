@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import re
 from dataclasses import replace
 
 from musexp.core.chat import Message, Reply, Request, user
@@ -15,8 +14,6 @@ from musexp.models.endpoint.faults import Fault, Kind
 from musexp.models.endpoint.replies import read_completion, recover_leaked_calls
 
 log = logging.getLogger(__name__)
-
-_BLAMES_REPLY_ALLOWANCE = re.compile(r"max_(completion_)?tokens|in the completion|output tokens")
 
 
 class EndpointClient:
@@ -65,9 +62,12 @@ class EndpointClient:
         except Fault as fault:
             if fault.kind is Kind.REFUSAL:
                 return Reply(finish="refused")
-            if request.max_tokens is None or not _BLAMES_REPLY_ALLOWANCE.search(fault.cause):
+            if fault.kind is Kind.OUT_OF_TOKENS:
+                return Reply(finish="length", output_tokens=request.max_tokens or 0)
+            if request.max_tokens is None:
                 return Reply(finish="overflow")
-        # The prompt may fit, with less than `max_tokens` to spare. Given no limit, a server allows what is left.
+        # The prompt may fit, with less than `max_tokens` to spare, which each server says in other words.
+        # Given no limit, a server allows what is left.
         return await self._send(replace(request, max_tokens=None), seed)
 
     def _body(self, request: Request, seed: int) -> bytes | None:

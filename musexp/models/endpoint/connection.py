@@ -52,7 +52,7 @@ class Connection(Generic[T]):
         self._mentioned: set[Kind] = set()
 
     async def post(self, body: bytes) -> T:
-        """The reply. An overflow or a refusal raises its `Fault`, and all else `CallFailed` or `ModelUnavailable`."""
+        """The reply. One of the `ANSWERS` raises its `Fault`, and all else `CallFailed` or `ModelUnavailable`."""
         if self._outage is None or self._outage.done():
             self._outage = asyncio.get_running_loop().create_future()
         outage, service = self._outage, self._service
@@ -115,6 +115,8 @@ class Connection(Generic[T]):
                 return False
             if fault.kind is Kind.RATE_LIMIT:
                 self._mention(fault, "Slowing down.")
+            if fault.kind is Kind.TIMEOUT:
+                self._mention(fault, f"It may be paid for, and is sent again. {fault.remedy}")
             failures[fault.kind] += 1
             stalled = state.upcoming_sleep + (stalled if successes == self._successes else 0)
             successes = self._successes

@@ -22,13 +22,14 @@ class Kind(Enum):
     # The model's answer to this request.
     OVERFLOW = auto()
     REFUSAL = auto()
+    OUT_OF_TOKENS = auto()
     # Another attempt would end in the same way: for this request, or for all.
     REJECTED = auto()
     FATAL = auto()
 
 
 TRANSIENT = {Kind.UNREACHABLE, Kind.NOT_READY, Kind.TIMEOUT, Kind.RATE_LIMIT, Kind.GLITCH}
-ANSWERS = {Kind.OVERFLOW, Kind.REFUSAL}
+ANSWERS = {Kind.OVERFLOW, Kind.REFUSAL, Kind.OUT_OF_TOKENS}
 
 
 class Fault(Exception):
@@ -44,7 +45,13 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _BAD_KEY = _any_of("invalid_api_key", "API_KEY_INVALID", "API key (not valid|expired)", "pass a valid API key")
-_NO_QUOTA = _any_of("insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", r'"quotaId": ?"\w*PerDay')
+_NO_QUOTA = _any_of(
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "spend_limit_exceeded",
+    "billing_(not_active|hard_limit)",
+    r'"quotaId": ?"\w*PerDay',
+)
 _NO_MODEL = _any_of("model_not_found", r"model\b.{0,200}(does not exist|not found)", "(invalid|unknown) model")
 _OVERFLOW = _any_of(
     "context_length_exceeded",
@@ -55,6 +62,8 @@ _OVERFLOW = _any_of(
     "prompt is too long",
 )
 _REFUSAL = _any_of("content_filter", "content_policy", "invalid_prompt", "PROHIBITED_CONTENT", "safety system")
+_OUT_OF_TOKENS = _any_of("model output limit was reached")
+_TOO_MANY_IMAGES = _any_of(r"at most \d+ image", "too many images")
 _BAD_PARAMETER = _any_of(
     "unsupported[_ ](parameter|value)",
     "unknown[_ ](parameter|name|field)",
@@ -70,7 +79,7 @@ _BAD_PARAMETER = _any_of(
     "not a multimodal model",
 )
 _RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d+(?:\.\d+)?)s"')
-_SECONDS = re.compile(r"\d+(\.\d+)?")
+_NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
 def diagnose(status: int, headers: Mapping[str, str], body: str, key_name: str | None) -> Fault:
@@ -93,10 +102,21 @@ def diagnose(status: int, headers: Mapping[str, str], body: str, key_name: str |
         return Fault(kind, f"failed {said}", "Check the server's log or status page.", _retry_after(headers, body))
     if status == 403:
         return Fault(Kind.FATAL, f"denied access {said}", "Check api_key_env, and that its key may use this model.")
+    return _rejection(status, body, said)
+
+
+def _rejection(status: int, body: str, said: str) -> Fault:
+    """The fault of a request that was read and turned down, which only the server's words tell apart."""
     if _OVERFLOW.search(body):
-        return Fault(Kind.OVERFLOW, f"has too short a context {said}", "Serve it with a longer one, or send less.")
+        remedy = "Send less, or serve it with a longer one and set weights to a new label, as overflows are stored."
+        return Fault(Kind.OVERFLOW, f"has too short a context {said}", remedy)
     if _REFUSAL.search(body):
         return Fault(Kind.REFUSAL, f"refused the content {said}", "The refusal is stored as its reply.")
+    if _OUT_OF_TOKENS.search(body):
+        return Fault(Kind.OUT_OF_TOKENS, f"ran out of tokens {said}", "Raise max_tokens, which includes thinking.")
+    if _TOO_MANY_IMAGES.search(body):
+        remedy = "Set max_images to that limit, or raise the server's (--limit-mm-per-prompt on vLLM)."
+        return Fault(Kind.REJECTED, f"takes fewer pictures {said}", remedy)
     if status < 400 or status in (404, 405, 410) or _NO_MODEL.search(body):
         return Fault(Kind.FATAL, f"was not found {said}", "Check model, and base_url, which usually ends in /v1.")
     remedy = "Change the server's flags, or declare what it lacks in the config (see docs/endpoints.md)."
@@ -123,8 +143,10 @@ def _message(error: JsonValue) -> str:
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float:
+    if _NUMBER.fullmatch(milliseconds := headers.get("retry-after-ms", "").strip()):
+        return float(milliseconds) / 1000
     header = headers.get("retry-after", "").strip()
-    if _SECONDS.fullmatch(header):
+    if _NUMBER.fullmatch(header):
         return float(header)
     if date := parsedate_tz(header):
         return max(0.0, mktime_tz(date) - time.time())

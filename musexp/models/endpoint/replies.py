@@ -10,6 +10,8 @@ from pydantic_core import from_json
 from musexp.core.chat import Reply, ToolCall, ToolSpec
 from musexp.core.hashing import fingerprint
 
+_BROKEN_OFF = ("abort", "aborted", "error", "insufficient_system_resource")
+"""Finish reasons that are the server's failure, not the model's."""
 _LEAKED_CALL = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
 _FUNCTION = re.compile(r"\s*<function=([^>]+)>")
 _PARAMETER = re.compile(r"<parameter=([^>]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
@@ -96,12 +98,12 @@ def recover_leaked_calls(reply: Reply, tools: tuple[ToolSpec, ...]) -> Reply:
 
 
 def _finish(choice: _Choice) -> Literal["stop", "length", "refused"]:
-    reason = choice.finish_reason or ""
-    if reason.startswith("content_filter") or (choice.message and choice.message.refusal):
+    reason, message = choice.finish_reason or "", choice.message or _Message()
+    if reason.startswith("content_filter") or message.refusal:
         return "refused"
-    if reason == "length":
+    if reason in ("length", "model_length"):
         return "length"
-    if reason in ("abort", "error") or not (choice.message or reason):
+    if reason in _BROKEN_OFF or not (reason or message.content or message.tool_calls):
         raise ValueError("the server did not finish the reply")
     return "stop"
 

@@ -120,6 +120,7 @@ async def test_sampling_is_explicit_and_a_picture_keeps_its_bytes(server, connec
         ({"content": "<think>Answer: A, or", "finish_reason": "length"}, ("", "Answer: A, or", "length")),
         ({"content": None, "refusal": "No."}, ("No.", "", "refused")),
         ({"finish_reason": "content_filter: PROHIBITED_CONTENT"}, ("", "", "refused")),
+        ({"content": "Answer: A, or", "finish_reason": "model_length"}, ("Answer: A, or", "", "length")),
         ({"content": ""}, ("", "", "stop")),
     ],
 )
@@ -143,15 +144,23 @@ async def test_thinking_that_only_the_total_shows_counts_as_output(server, conne
         ("This model's maximum context length is 9 tokens. You requested 100 output tokens.", None, "overflow"),
         ("The input token count (9) exceeds the maximum number of tokens allowed (8).", None, "overflow"),
         ("Your input image is not allowed.", "content_policy_violation", "refused"),
+        ("Could not finish the message because max_tokens or model output limit was reached.", None, "length"),
     ],
 )
-async def test_an_overflow_or_a_refusal_is_a_reply(server, connect, message, code, finish):
+async def test_a_rejection_that_is_the_models_answer_is_a_reply(server, connect, message, code, finish):
     server.guard = lambda *_: error(400, message, code=code)
     assert (await connect().complete(request(), 1)).finish == finish
 
 
-async def test_a_prompt_that_fits_gets_the_rest_of_the_context(server, connect):
-    complaint = "'max_tokens' is too large: 100. This model's maximum context length is 120 tokens"
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "'max_tokens' is too large: 100. This model's maximum context length is 120 tokens",
+        "The count exceeds the maximum context length: 30 from the input messages and 100 for the completion.",
+    ],
+    ids=["vLLM", "SGLang"],
+)
+async def test_a_prompt_that_fits_gets_the_rest_of_the_context(server, connect, complaint):
     server.guard = lambda _, body: error(400, complaint) if "max_tokens" in body else None
     assert "Answer" in (await connect().complete(request(), 1)).text
 

@@ -34,13 +34,19 @@ async def ask_many(client, count, width):
     return await map_window(lambda n: client.complete(request(user(f"Q{n}")), n), range(count), width)
 
 
+def choice(**fields):
+    return web.json_response({"choices": [fields]})
+
+
 TRANSIENT = {
     **{str(status): lambda _, status=status: error(status) for status in (408, 409, 429, 500, 502, 503, 529)},
     "hang-up": hang_up,
     "html": lambda _: web.Response(text="<html>Gateway</html>", content_type="text/html"),
     "no choices": lambda _: web.json_response({"choices": []}),
     "error in a 200": lambda _: error(200, "upstream failed"),
-    "aborted": lambda _: web.json_response({"choices": [{"message": {"content": "Ha"}, "finish_reason": "abort"}]}),
+    "aborted": lambda _: choice(message={"content": "Ha"}, finish_reason="abort"),
+    "starved": lambda _: choice(message={"content": "Ha"}, finish_reason="insufficient_system_resource"),
+    "empty and unfinished": lambda _: choice(message={"content": None}, finish_reason=None),
     "not HTTP": lambda http: http.transport.write(b"nonsense\r\n\r\n") or hang_up(http),
     "cut short": lambda http: http.transport.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{") or hang_up(http),
 }
@@ -54,10 +60,11 @@ async def test_a_transient_failure_is_retried_with_the_same_request(server, conn
     assert failed == server.requests * 3
 
 
-async def test_a_timeout_is_retried(server, connect):
+async def test_a_timeout_is_retried_with_a_warning(server, connect, caplog):
     failed = failing(server, lambda _: asyncio.sleep(30), times=1)
     assert "Answer" in (await connect(timeout=0.5).complete(request(), 1)).text
     assert len(failed) == 1
+    assert "gave no reply in 0.5 s. It may be paid for" in caplog.text
 
 
 async def test_one_request_in_five_failing_changes_no_reply(server, connect):
@@ -84,6 +91,10 @@ def test_a_wait_is_read_as_seconds_or_a_date_or_from_the_body(header, body, seco
     assert diagnose(429, headers, body, None).retry_after == pytest.approx(seconds, abs=2)
 
 
+def test_a_wait_in_milliseconds_comes_first():
+    assert diagnose(429, {"retry-after-ms": "1500", "retry-after": "2"}, "", None).retry_after == 1.5
+
+
 async def test_concurrency_eases_off_under_a_rate_limit_and_recovers(server, connect):
     client = connect()
     server.script = lambda _: asyncio.sleep(0.1)
@@ -107,6 +118,7 @@ DAILY = [{"error": {"status": "RESOURCE_EXHAUSTED", "details": [{"quotaId": "Gen
         (lambda _: error(404, "The model `scripted` does not exist."), "does not exist.*Check model"),
         (lambda _: error(429, type="insufficient_quota"), "no quota"),
         (lambda _: error(429, code="project_spend_limit_exceeded"), "no quota"),
+        (lambda _: error(429, code="billing_not_active"), "no quota"),
         (lambda _: web.json_response(DAILY, status=429), "no quota"),
         (lambda _: error(429, headers={"Retry-After": "3600"}), "a wait of 3600 s"),
         (lambda _: error(400, "Unsupported parameter: 'max_tokens'"), "rejected a parameter.*max_tokens"),
@@ -135,6 +147,12 @@ async def test_a_request_that_fails_alone_fails_only_its_call(server, connect, s
     with pytest.raises(CallFailed, match="Cannot decode the picture"):
         await connect().complete(request(user("poison")), 1)
     assert len(failed) == attempts
+
+
+async def test_too_many_pictures_fail_their_call_with_the_setting_to_change(server, connect):
+    failing(server, lambda _: error(400, "At most 4 image(s) may be provided in one prompt."), on="Crops")
+    with pytest.raises(CallFailed, match=r"At most 4.*Set max_images"):
+        await connect().complete(request(user("Crops")), 1)
 
 
 async def test_an_outage_ends_requests_that_are_waiting_but_not_later_ones(server, connect):
@@ -226,6 +244,17 @@ async def test_only_the_key_that_the_config_names_is_sent(server, connect, monke
     await connect().complete(request(), 1)
     await connect(api_key_env="MY_KEY").complete(request(), 1)
     assert sent == [None, f"Bearer {KEY}"]
+
+
+async def test_a_proxy_is_used_unless_the_address_is_exempt(server, connect, dead_url, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    assert (await connect(base_url=dead_url).complete(request(), 1)).text
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with pytest.raises(ModelUnavailable, match="cannot be reached"):
+        await connect(base_url=dead_url, model="exempt").complete(request(), 1)
 
 
 @pytest.mark.parametrize(("key", "words"), [("", "MY_KEY is not set"), ("“sk-quoted”", "MY_KEY holds")])
