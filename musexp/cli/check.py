@@ -1,12 +1,13 @@
 """`musexp check OVERRIDES`: tries each configured model once, and says what to fix."""
 
 from argparse import Namespace
-from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from musexp.config.composer import Composer
 from musexp.config.jobs import JobSpec, expand
 from musexp.config.overrides import key_of
+from musexp.config.schema import Config
 from musexp.models.backbone import Backbone
 from musexp.models.embedder import Embedder
 from musexp.models.probe import Finding, probe, probe_embedder
@@ -14,13 +15,24 @@ from musexp.pipeline.session import Session
 from musexp.runners.console import RESULTS
 
 
+@dataclass
+class _Candidate:
+    """A model, and what all the command's jobs together ask of it."""
+
+    model: Backbone | Embedder
+    roles: list[str] = field(default_factory=list)
+    unneeded: set[str] = field(default_factory=lambda: {"image", "tool"})
+
+
 def main(arguments: Namespace) -> int:
     command = expand(Composer(arguments.config_dir), arguments.overrides, arguments.multirun)
-    roles: dict[str, dict[str, Backbone | Embedder]] = defaultdict(dict)
+    candidates: dict[str, _Candidate] = {}
     for job in command.jobs:
         for role, model in _models_of(job):
-            roles[repr(model)][role] = model
-    passed = [_check(each) for each in roles.values()]
+            candidate = candidates.setdefault(repr(model), _Candidate(model))
+            candidate.roles.append(role)
+            candidate.unneeded -= set(_needs(role, job.config))
+    passed = [_check(candidate) for candidate in candidates.values()]
     return 0 if all(passed) else 1
 
 
@@ -34,13 +46,21 @@ def _models_of(job: JobSpec) -> Iterator[tuple[str, Backbone | Embedder]]:
         yield "embedder", config.embedder
 
 
-def _check(roles: dict[str, Backbone | Embedder]) -> bool:
-    """Tries the one model that fills these roles. Its session is its own, so local models never share memory."""
-    model = next(iter(roles.values()))
-    RESULTS.print(f"{', '.join(roles)}: {getattr(model, 'model', '')}".rstrip(": "), style="bold", soft_wrap=True)
+def _needs(role: str, config: Config) -> Iterator[str]:
+    if role != "judge":
+        yield "image"
+    # A memory may offer its search as a tool, whatever the agent.
+    if role == "solver" and (config.agent.toolbox or config.memory.methods):
+        yield "tool"
+
+
+def _check(candidate: _Candidate) -> bool:
+    """Its session is its own, so local models never share memory."""
+    model, roles = candidate.model, ", ".join(dict.fromkeys(candidate.roles))
+    RESULTS.print(f"{roles}: {getattr(model, 'model', '')}".rstrip(": "), style="bold", soft_wrap=True)
     with Session() as session:
         if isinstance(model, Backbone):
-            findings = session.loop.run(probe(model, model.connect(session.pool)))
+            findings = session.loop.run(probe(model, model.connect(session.pool), candidate.unneeded))
         else:
             findings = session.loop.run(probe_embedder(model, session.pool))
     for finding in findings:

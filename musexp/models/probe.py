@@ -1,7 +1,7 @@
 """Tries what a run will ask of a model, and says what to fix. Nothing is stored or read from the store."""
 
 import tempfile
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -9,7 +9,7 @@ from typing import Literal
 from PIL import Image
 from pydantic import ValidationError
 
-from musexp.core.chat import Reply, Request, ToolSpec, user
+from musexp.core.chat import Message, Reply, Request, ToolSpec, user
 from musexp.core.errors import CallFailed, MusexpError
 from musexp.core.picture import Picture
 from musexp.core.pool import Pool
@@ -31,13 +31,18 @@ class _Sky(Form):
     colour: Literal["blue", "green"]
 
 
-async def probe(backbone: Backbone, client: Client) -> list[Finding]:
-    """An image, a tool and a schema. A model that cannot take the image is not asked the rest."""
+async def probe(backbone: Backbone, client: Client, unneeded: Collection[str] = ()) -> list[Finding]:
+    """An image, a tool and a schema. A model that cannot take a needed image is not asked the rest."""
     trial = _Trial(backbone, client)
-    image = await _finding("image", trial.image())
+
+    async def judged(tried: str, attempt: Awaitable[str | None]) -> Finding:
+        found = await _finding(tried, attempt)
+        return Finding(tried, True, f"No job needs this. {found.fix}") if found.fix and tried in unneeded else found
+
+    image = await judged("image", trial.image())
     if not image.ok:
         return [image]
-    return [image, await _finding("tool", trial.tool()), await _finding("schema", trial.schema())]
+    return [image, await judged("tool", trial.tool()), await judged("schema", trial.schema())]
 
 
 async def probe_embedder(embedder: Embedder, pool: Pool) -> list[Finding]:
@@ -75,13 +80,19 @@ class _Trial:
     async def tool(self) -> str | None:
         tool = ToolSpec("report_colour", "Reports the colour of the sky.", _Sky.model_json_schema())
         request = Request((user("Use the tool to report that the sky is blue."),), tools=(tool,))
-        if (await self._ask(request)).tool_calls:
-            return None
-        if (await self._ask(replace(request, tool_choice=tool.name))).tool_calls:
-            return "It called a tool only when forced, so a ReAct agent may never use its tools."
-        raise _Shortfall(
-            "It made no tool call. Serve it with a tool-call parser, add tools to lacks, or use agent=cot."
-        )
+        forced = replace(request, tool_choice=tool.name)
+        willing = (await self._ask(request)).tool_calls
+        calls = willing or (await self._ask(forced)).tool_calls
+        if not calls:
+            raise _Shortfall(
+                "It made no tool call. Serve it with a tool-call parser, add tools to lacks, or use agent=cot."
+            )
+        # An agent's second turn, which is where signatures and chat templates fail. Its words ask for no call.
+        results = [Message("tool", ("Noted.",), tool_call_id=call.id) for call in calls]
+        turns = (*request.messages, Message("assistant", (), calls), *results, user(_square("green"), "Say hello."))
+        if not (await self._ask(replace(forced, messages=turns))).tool_calls:
+            return "It ignored tool_choice, so an agent may skip its memory searches. Add forced_tools to lacks."
+        return None if willing else "It called a tool only when forced, so a ReAct agent may never use its tools."
 
     async def schema(self) -> None:
         # The prompt leaves the form unsaid, so that only a schema that reaches the model can pass.

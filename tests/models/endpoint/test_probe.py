@@ -5,7 +5,7 @@ from musexp.models.embedders.endpoint import EndpointEmbedder
 from musexp.models.endpoint.backbone import EndpointBackbone
 from musexp.models.probe import Finding, probe, probe_embedder
 from tests.support.providers import able, error
-from tests.support.server import images_of, tools_of
+from tests.support.server import forced_tool, images_of, tools_of
 
 
 @pytest.fixture
@@ -18,9 +18,28 @@ def findings(server, pool):
     return run
 
 
-async def test_an_able_model_passes_in_three_calls(server, findings):
+async def test_an_able_model_passes_in_four_calls(server, findings):
     assert await findings(able) == [Finding("image", True), Finding("tool", True), Finding("schema", True)]
-    assert [len(images_of(body)) for body in server.requests] == [1, 0, 0]
+    assert [len(images_of(body)) for body in server.requests] == [1, 0, 1, 0]
+
+
+async def test_a_server_that_rejects_the_turn_after_a_tool_fails(findings):
+    def script(body):
+        return error(400, "Missing a thought_signature") if len(body["messages"]) > 1 else able(body)
+
+    _, tool, _ = await findings(script)
+    assert not tool.ok
+    assert "thought_signature" in tool.fix
+
+
+@pytest.mark.parametrize(
+    ("calls", "words"),
+    [(lambda body: len(body["messages"]) == 1, "forced_tools"), (forced_tool, "only when forced")],
+)
+async def test_a_tool_call_that_is_never_forced_or_never_free_is_a_doubt(findings, calls, words):
+    _, tool, _ = await findings(lambda body: "Hello." if tools_of(body) and not calls(body) else able(body))
+    assert tool.ok
+    assert words in tool.fix
 
 
 async def test_a_server_that_ignores_tools_and_schemas_gets_remedies(findings):
