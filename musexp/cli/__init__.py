@@ -3,10 +3,12 @@
 import errno
 import os
 import shlex
+import shutil
 import sys
 import threading
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from musexp.cli.arguments import parse_arguments
@@ -29,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 f"Commands are saved and logged, so this one is not run. {REMEDY}."
             )
     verb, arguments = parse_arguments(typed)
-    arguments.command_line = shlex.join(["musexp", *typed])
+    arguments.command_line = shlex.join([*(_program() if argv is None else ["musexp"]), *typed])
     show_log()
     ending = _Ending(arguments.command_line)
     try:
@@ -45,6 +47,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{cause}. Once that is mended, run the same command again.")
     except Interrupted as interruption:
         ending.now(interruption.signal_number)
+
+
+def _program() -> list[str]:
+    """What starts this musexp again. After `scripts/run`, the shell finds no `musexp`, or another one."""
+    found = shutil.which("musexp")
+    if found and Path(found).parent == Path(sys.executable).parent:
+        return ["musexp"]
+    return sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
 
 
 def _fail(message: str) -> int:

@@ -57,8 +57,8 @@ def damaged(path: Path, cause: object) -> StoreError:
         first = cause.errors()[0]
         cause = " ".join([*map(str, first["loc"]), first["msg"]])
     return StoreError(
-        f"{path} is damaged ({cause}). Remove {path.parent} and run the command that made it again: "
-        "its stored calls are replayed."
+        f"{path} is damaged ({cause}). Remove {path.parent} and run the command that made it again, "
+        "which replays its stored calls. If it came from elsewhere, copy it again byte for byte."
     )
 
 

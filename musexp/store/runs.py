@@ -178,5 +178,7 @@ def _intact_run(folder: Path) -> Run | None:
 def _checked_lines(run: Run) -> list[bytes]:
     content = read_inside(run.folder, "predictions.jsonl")
     if digest(content) != run.results.predictions_digest:
+        if Run.open(run.folder).results != run.results:
+            raise StoreError(f"{run.folder} was rewritten by another command while it was being read. Read it again.")
         raise damaged(run.folder / "predictions.jsonl", "it is not the file that results.json describes")
     return content.splitlines()

@@ -4,8 +4,10 @@ import json
 import os
 import shlex
 import signal
+import sys
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +41,17 @@ def test_a_signal_ends_the_command_at_once_and_its_last_line_resumes_it(musexp, 
     program, *typed = shlex.split(command.output.splitlines()[-1])
     assert (program, musexp.bare(*typed)[0]) == ("musexp", 0)
     assert not [body for body in server.requests if body in answered]
+
+
+@pytest.mark.parametrize("on_path", [True, False])
+def test_the_command_to_resume_starts_the_same_musexp(musexp, monkeypatch, capsys, on_path):
+    typed = musexp.arguments("agent=cot", "budget.calls=0")
+    started = [sys.executable, "-P", "-m", "musexp"]
+    monkeypatch.setattr(sys, "orig_argv", [*started, *typed])
+    monkeypatch.setattr(sys, "argv", ["musexp/__main__.py", *typed])
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent) if on_path else os.defpath)
+    assert main() == 1
+    assert shlex.split(capsys.readouterr().err.splitlines()[-1]) == [*(["musexp"] if on_path else started), *typed]
 
 
 def deaf_to_signals(arguments):

@@ -173,6 +173,13 @@ def test_a_record_torn_between_its_files_is_not_trusted(workspace):
     assert len(READERS["run"](add_run(workspace, [True, False]).folder)) == 2
 
 
+def test_a_run_that_is_resumed_while_it_is_read_is_not_called_damaged(workspace):
+    opened = Run.open(add_run(workspace, [True, "errored"]).folder)
+    add_run(workspace, [True, False])
+    with pytest.raises(StoreError, match="rewritten by another command"):
+        _ = opened.predictions
+
+
 def test_a_first_record_that_was_cut_off_is_not_listed(workspace):
     with full_disk(room=1000), pytest.raises(WriteFailed, match=r"results\.json"):
         add_run(workspace, [True, False])
