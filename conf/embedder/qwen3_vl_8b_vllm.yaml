@@ -4,3 +4,4 @@ _target_: musexp.models.embedders.endpoint.EndpointEmbedder
 model: Qwen/Qwen3-VL-Embedding-8B
 base_url: http://localhost:8001/v1
 instruction: Represent the user's input.  # the model's default
+max_pixels: 1843200  # the limit of its reference code

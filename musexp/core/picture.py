@@ -172,10 +172,18 @@ class DerivedPicture(Picture):
     def encode(self) -> tuple[str, bytes]:
         return _encoded(self)
 
+    def preview(self, longest_edge: int) -> bytes:
+        # By an episode's end the parent's pixels are seldom still kept, while what was sent is.
+        return Picture.from_bytes(self.encode()[1]).preview(longest_edge)
+
 
 class ShrunkPicture(DerivedPicture):
     def __init__(self, parent: Picture, size: Size) -> None:
         super().__init__(parent, ["resize", size], size, lambda image: image.resize(size, Image.Resampling.LANCZOS))
+
+    def open(self) -> Image.Image:
+        # From twice the size, the result is as good as from the whole picture.
+        return self._edit(self._parent._sketch(2 * max(self.size)))
 
     def preview(self, longest_edge: int) -> bytes:
         return self._parent.preview(min(longest_edge, max(self.size)))

@@ -17,8 +17,8 @@ class EndpointEmbedder(Embedder, Service):
     """Tells apart different weights that are served under one name."""
     instruction: str | None = None
     """A system message. With one, every input goes as a conversation, as Qwen3-VL-Embedding expects."""
-    max_pixels: PositiveInt | None = 1_843_200
-    """Larger pictures are shrunk. The default is the limit of Qwen3-VL-Embedding's reference code."""
+    max_pixels: PositiveInt | None = None
+    """Larger pictures are shrunk. Without a cap they go as they are, and the server resizes them."""
     max_characters: PositiveInt | None = 24_000
     """Longer texts are cut, so as to stay within about 8,192 tokens."""
     batch_size: Annotated[PositiveInt, INCIDENTAL] = 64
