@@ -29,19 +29,25 @@ class Consultation:
 
     async def volunteer(self, given: Sequence[Advice] = ()) -> str:
         """Makes the rounds that need no request, and renders their advice together with what is given."""
+        earlier = len(self.state.searches)
         if given:
             self._note(Search(advice=tuple(given)))
         for advisor, rounds in self._unasked:
             for view in rounds.views[: rounds.depth]:
                 await self._search(advisor, view)
         # Views often agree, and a repeat within one message adds nothing.
-        found = {(advice.id, advice.text): advice for search in self.state.searches for advice in search.advice}
+        found = {(each.id, each.text): each for search in self.state.searches[earlier:] for each in search.advice}
         return self._prompts.render("advice", advice=list(found.values())) if found else ""
 
     @property
     def due(self) -> bool:
         """The policy must search before it does anything else."""
         return bool(self._views_left) and not self._chosen
+
+    @property
+    def patient(self) -> bool:
+        """A search costs no step, even if it is refused. That ends for a policy that keeps asking in vain."""
+        return self._asked is not None and self._misses <= self._asked[1].depth
 
     @property
     def tools(self) -> tuple[ToolSpec, ...]:
@@ -70,12 +76,10 @@ class Consultation:
 
     @property
     def _views_left(self) -> list[str]:
-        if not self._asked:
+        if not (self._asked and self.patient):
             return []
         _, rounds = self._asked
-        if len(self._chosen) >= rounds.depth or self._misses > rounds.depth:
-            return []
-        return [view for view in rounds.views if view not in self._chosen]
+        return [view for view in rounds.views if view not in self._chosen] if len(self._chosen) < rounds.depth else []
 
     async def _search(self, advisor: Advisor, view: str) -> Sequence[Advice]:
         found = await advisor.advise(self.state, view)

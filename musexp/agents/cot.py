@@ -11,7 +11,8 @@ class ChainOfThought(Agent):
 
     async def solve(self, query: Query, brief: Brief) -> Episode:
         dialogue = await Dialogue.begin(self, query, brief)
-        while not dialogue.finished:
+        # Searches of a memory take turns, and are no steps.
+        while not dialogue.steps:
             await dialogue.take_turn()
         return dialogue.episode
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 from musexp.agents.base import Agent, Brief
@@ -52,8 +52,8 @@ class Dialogue:
             pictures=tuple(self._desk.pictures.values())[len(self._query.pictures) :],
         )
 
-    async def take_turn(self, tool_use: Literal["auto", "required", "none"] = "auto") -> None:
-        """One reply of the policy: searches, tool calls or, without either, the answer."""
+    async def take_turn(self, tool_use: Literal["auto", "required", "none"] = "auto", most_steps: int = 1) -> None:
+        """One reply of the policy: searches, up to `most_steps` tool calls or, without either, the answer."""
         await self._advise_on_new_state()
         tools = (*(() if tool_use == "none" else self._specs), *self._consultation.tools)
         choice = SEARCH_TOOL if self._consultation.due else "required" if tool_use == "required" and tools else "auto"
@@ -77,7 +77,7 @@ class Dialogue:
         if context and reply.input_tokens + reply.output_tokens > _CROWDED * context:
             self._history.shorten()
         if reply.tool_calls and tools and reply.finish == "stop":
-            await self._carry_out(reply)
+            await self._carry_out(reply.text, reply.tool_calls, most_steps)
         else:
             self._last = reply.model_copy(update={"text": prefill + reply.text})
             self.steps.append(Step(searches=self._consultation.state.searches, thought=self._last.text))
@@ -85,7 +85,7 @@ class Dialogue:
     async def take_given_turn(self, tool: str, arguments: Mapping[str, Any]) -> None:
         """Makes a tool call as if the policy had chosen it."""
         call = ToolCall(id=f"call_{fingerprint(tool, arguments)[:12]}", name=tool, arguments=json.dumps(arguments))
-        await self._carry_out(Reply(tool_calls=(call,)))
+        await self._carry_out("", [call], most_steps=1)
 
     async def _pose_problem(self) -> None:
         query, render = self._query, self._prompts.render
@@ -103,17 +103,21 @@ class Dialogue:
             if advice := await self._consultation.volunteer():
                 self._history.add(user(advice))
 
-    async def _carry_out(self, reply: Reply) -> None:
-        self._history.add(Message("assistant", (reply.text,) if reply.text else (), reply.tool_calls))
-        thought = reply.text
+    async def _carry_out(self, text: str, calls: Sequence[ToolCall], most_steps: int) -> None:
+        """Calls that are past `most_steps` are dropped, as if the reply had ended before them."""
+        first_step, searches_are_free = len(self.steps), self._consultation.patient
+        results: list[Message] = []
         shown: list[Content] = []
-        for call in reply.tool_calls:
-            if call.name == SEARCH_TOOL and self._consultation.tools:
+        for call in calls:
+            if len(self.steps) == first_step + most_steps:
+                break
+            if call.name == SEARCH_TOOL and searches_are_free:
                 result = await self._consultation.answer(call.arguments)
             else:
-                result, pictures = await self._act(call, thought)
-                thought, shown = "", shown + pictures
-            self._history.add(Message("tool", (result,), tool_call_id=call.id))
+                result, pictures = await self._act(call, thought=text if len(self.steps) == first_step else "")
+                shown += pictures
+            results.append(Message("tool", (result,), tool_call_id=call.id))
+        self._history.add(Message("assistant", (text,) if text else (), tuple(calls[: len(results)])), *results)
         # Providers take only text in a tool's reply, and want all replies before the next user turn.
         if shown:
             self._history.add(user(*shown, self._prompts.render("after_pictures", query=self._query)))

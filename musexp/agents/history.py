@@ -20,8 +20,8 @@ class History:
         own = sum(len(message.pictures) for message in opening)
         self._room = None if max_images is None else max(0, max_images - own)
 
-    def add(self, message: Message) -> None:
-        self._later.append(message)
+    def add(self, *messages: Message) -> None:
+        self._later += messages
 
     @property
     def messages(self) -> tuple[Message, ...]:

@@ -37,11 +37,13 @@ class ReAct(Agent):
         if brief.opening is not None:
             openings = shuffled(self.openings(), query.fingerprint, key=lambda opening: opening)
             await dialogue.take_given_turn(*openings[brief.opening % len(openings)])
+        tool_steps = self.max_steps - 1 if self.force_last_answer else self.max_steps
         while not dialogue.finished and (step := len(dialogue.steps)) < self.max_steps:
-            if self.force_last_answer and step == self.max_steps - 1:
+            if step == tool_steps:
                 await dialogue.take_turn("none")
             else:
-                await dialogue.take_turn("required" if self.force_first_tool and step == 0 else "auto")
+                forced = self.force_first_tool and step == 0
+                await dialogue.take_turn("required" if forced else "auto", most_steps=tool_steps - step)
         return dialogue.episode
 
     def most_steps(self) -> int:

@@ -26,4 +26,4 @@ search_tool: Finds hints from earlier problems.
 
 search_result: "{{ advice or 'No hint.' }}"
 
-search_refused: "Choose one of: {{ views_left | join(', ') }}."
+search_refused: "{{ 'Choose one of: ' ~ views_left | join(', ') if views_left else 'No more hints' }}."
