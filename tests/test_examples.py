@@ -69,9 +69,8 @@ def by_the_palette(body):
 
 def test_the_guides_commands_run_and_its_tool_solves_its_benchmark(musexp, folder):
     musexp.server.script = by_the_palette
-    for command in re.findall(r"```bash\nmusexp (.*?)```", GUIDE, re.DOTALL):
-        typed = command.replace("\\\n", "").replace("$URL", musexp.server.url).replace("$MODEL", "scripted")
-        small = ["benchmark.size=9", "logger=none", *musexp.server.overrides("embedder")]
+    for typed in re.findall(r"^scripts/run (.*)", GUIDE, re.MULTILINE):
+        small = ["benchmark.size=9", "logger=none", *musexp.server.overrides()]
         status, output = musexp.bare(*shlex.split(typed), *small)
         assert status == 0, output
 

@@ -6,3 +6,5 @@ ablation:
 memory:
   retrieval:
     order: fixed
+    # The first three that a state fills. Those with observations lead, or every step would get the same advice.
+    views: [question+images+observations, observations, question+images, question, images]

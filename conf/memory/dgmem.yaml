@@ -7,13 +7,15 @@ build:
   roles:
     prompts: standard  # ours
     temperature: 0.2  # ours
+    max_tokens: null  # ours
     show_pictures: true  # ours
+    max_pixels: null  # ours
+    trace_chars: 8000  # ours
   reflection:
     least_rules: 2  # paper
     most_rules: 5  # paper
     groups: all  # ours
     show_gold: false  # ours
-    rollout_chars: 8000  # ours
   synthesis:
     most_rules: 10  # ours
     batch: 200  # ours
@@ -43,4 +45,6 @@ retrieval:
   roles:  # Test problems are summarised as training problems were.
     prompts: ${...build.roles.prompts}
     temperature: ${...build.roles.temperature}
+    max_tokens: ${...build.roles.max_tokens}
     show_pictures: ${...build.roles.show_pictures}
+    max_pixels: ${...build.roles.max_pixels}

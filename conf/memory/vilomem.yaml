@@ -12,7 +12,8 @@ build:
   roles:
     prompts: standard  # ours
     temperature: 0.7  # paper
-    reasoning_chars: 8000  # ours
+    max_tokens: null  # ours
+    trace_chars: 8000  # ours
   max_loss: 0.2  # ours
 retrieval:
   _target_: musexp.memory.vilomem.retrieval.DualStreamRetriever
@@ -23,3 +24,4 @@ retrieval:
   roles:  # Test problems are analysed as training problems were.
     prompts: ${...build.roles.prompts}
     temperature: ${...build.roles.temperature}
+    max_tokens: ${...build.roles.max_tokens}

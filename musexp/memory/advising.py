@@ -29,5 +29,4 @@ class BankAdvisor:
         advice = [each for found in await self.lab.stages.unless_malformed("retrieval", retrieving) for each in found]
         if self.control is None:
             return advice
-        rng = derive_rng(self.lab.seed, state.query.fingerprint, len(state.steps), view)
-        return self.control.substitute(advice, self.bank, rng)
+        return self.control.substitute(advice, self.bank, derive_rng(self.lab.seed, state.query.fingerprint))

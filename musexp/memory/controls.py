@@ -2,13 +2,14 @@
 
 import random
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from musexp.core.advice import Advice
+from musexp.core.errors import ConfigError
 from musexp.core.hashing import fingerprint
 from musexp.core.prompts import Prompts, beside
 from musexp.core.source import Algorithm
@@ -20,7 +21,7 @@ class Control(Algorithm):
 
     @abstractmethod
     def substitute(self, advice: Sequence[Advice], bank: Bank, rng: random.Random) -> list[Advice]:
-        """What the agent gets in place of one round's advice."""
+        """What the agent gets in place of one round's advice. `rng` starts alike in all rounds of a problem."""
 
 
 class RandomEntries(Control):
@@ -29,9 +30,15 @@ class RandomEntries(Control):
     name: str = "random"
 
     def substitute(self, advice: Sequence[Advice], bank: Bank, rng: random.Random) -> list[Advice]:
-        wanted = Counter(each.kind for each in advice)
-        drawn = {kind: rng.sample(bank.of_kind(kind), count) for kind, count in wanted.items()}
-        return [drawn[each.kind].pop().as_advice(view=each.view) for each in advice]
+        # One permutation serves a whole problem, so that advice repeats across rounds just where it would have.
+        seed, wanted = rng.getrandbits(32), {each.id for each in advice}
+        drawn = {}
+        for entries in map(bank.of_kind, {each.kind for each in advice}):
+            places = np.random.RandomState(seed).permutation(len(entries))
+            drawn |= {entry.id: entries[places[place]] for place, entry in enumerate(entries) if entry.id in wanted}
+        if not wanted <= drawn.keys():
+            raise ConfigError("control=random needs advice that is made from a bank's entries, by `Entry.as_advice`.")
+        return [drawn[each.id].as_advice(view=each.view) for each in advice]
 
 
 class Placebo(Control):

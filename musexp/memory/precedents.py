@@ -6,13 +6,12 @@ from dataclasses import replace
 from pydantic import PositiveInt
 
 from musexp.core.advice import Advice, Entry, Vector
-from musexp.core.concurrency import gather
 from musexp.core.episode import State
 from musexp.core.problem import Problem, Query
 from musexp.memory.bank import Bank
 from musexp.memory.base import Builder, Retriever
 from musexp.memory.lab import Lab
-from musexp.memory.thresholds import Threshold, best_match, calibrated, resolve
+from musexp.memory.thresholds import Threshold, calibrated_by, resolve
 
 VIEW = "problem"
 
@@ -28,7 +27,7 @@ class PrecedentBuilder(Builder):
             [replace(entry, keys={VIEW: keys[entry.sources[0]]}) for entry in entries],
             {"task_in_key": self.task_in_key},
         )
-        return calibrated(bank, VIEW, await gather(best_match(bank, VIEW, key, uid) for uid, key in keys.items()))
+        return await calibrated_by(bank, VIEW, keys, problems)
 
 
 class NearestPrecedents(Retriever):

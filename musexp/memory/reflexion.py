@@ -17,8 +17,9 @@ from musexp.core.prompts import Prompts, beside
 from musexp.memory.bank import Bank
 from musexp.memory.base import Estimate, Retry
 from musexp.memory.lab import Lab
+from musexp.memory.origin import origin_label
 from musexp.memory.precedents import PrecedentBuilder
-from musexp.memory.roles import SeeingRoles, Text, abridged
+from musexp.memory.roles import Roles, Text
 from musexp.models.calls import Form
 
 REFLECTION = "reflection"
@@ -41,13 +42,12 @@ class Trials:
         return self.attempts[-1]
 
 
-class Reflexion(SeeingRoles):
+class Reflexion(Roles):
     prompts: Annotated[Prompts, beside(__file__)] = Field("reflexion", validate_default=True)
     trials: int = Field(5, ge=2)
     """The most tries at one problem, the first included."""
     window: PositiveInt | None = None
     """How many of the latest reflections are kept; by default all."""
-    trace_chars: PositiveInt = 8000
 
     async def run(self, problem: Problem, lab: Lab) -> Trials:
         attempts, reflections = [await lab.attempt(problem)], list[Entry]()
@@ -72,7 +72,7 @@ class Reflexion(SeeingRoles):
             Reflection,
             "reflect",
             *await self.show(failure.problem.query, lab),
-            trace=abridged(failure.episode.transcript, self.trace_chars),
+            trace=self.trace(failure),
             earlier=[each.text for each in earlier],
         )
         label = self.prompts.render("same_problem")
@@ -111,7 +111,7 @@ def _as_entry(trials: Trials) -> Entry:
     return Entry(
         kind=REFLECTION,
         text=" ".join(dict.fromkeys(each.text for each in trials.reflections)),
-        label="from a failure",
+        label=origin_label(solved=False),
         sources=(problem.uid,),
         data={"trials": len(trials.attempts), "recovered": trials.last.correct, "question": problem.query.text},
     )

@@ -1,10 +1,11 @@
-"""Asking the reasoner for a structured reply, for methods in which it plays several roles."""
+"""How a method asks its reasoner: the settings, and the ways of showing it a problem and a try."""
 
 from typing import Annotated, TypeVar
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from musexp.core.chat import Content, user
+from musexp.core.episode import Attempt
 from musexp.core.problem import Query
 from musexp.core.prompts import Prompts
 from musexp.core.settings import Settings
@@ -28,30 +29,35 @@ class Concepts(Form):
 
 
 class Roles(Settings):
-    """A method's subclass names the prompts that lie beside it."""
+    """A method's subclass names the prompts that lie beside it, and has a method for each role."""
 
     prompts: Prompts
     temperature: NonNegativeFloat = 0.2
     """Above zero, so that asking again after a malformed reply can give another."""
+    max_tokens: PositiveInt | None = None
+    """By default, and at most, the reasoner's own."""
+    show_pictures: bool = True
+    """False for a reasoner that reads only text."""
+    max_pixels: PositiveInt | None = None
+    """The reasoner's image size; by default the policy's."""
+    trace_chars: PositiveInt | None = 8000
+    """A longer transcript loses its middle."""
 
     async def ask(self, lab: Lab, form: type[F], prompt: str, /, *problem: Content, **values: object) -> F:
         message = user(*problem, self.prompts.render(prompt, **values))
-        return await lab.reasoner.fill(form, message, temperature=self.temperature)
-
-
-class SeeingRoles(Roles):
-    """Roles that are shown the problem."""
-
-    show_pictures: bool = True
-    """False for a reasoner that reads only text."""
+        return await lab.reasoner.fill(form, message, temperature=self.temperature, max_tokens=self.max_tokens)
 
     async def show(self, query: Query, lab: Lab) -> list[Content]:
-        return await lab.show(query) if self.show_pictures else [query.text]
+        return await lab.show(query, self.max_pixels) if self.show_pictures else [query.text]
 
+    def trace(self, attempt: Attempt) -> str:
+        transcript = attempt.episode.transcript
+        return abridged(transcript, self.trace_chars) if self.trace_chars else transcript
 
-def fitting(rules: int, lab: Lab) -> int:
-    """As many of these as the reasoner has room to write, since a reply that is cut short loses them all."""
-    return min(rules, max(1, lab.reasoner.backbone.max_tokens // _TOKENS_PER_RULE))
+    def fitting(self, rules: int, lab: Lab) -> int:
+        """As many of these as the reasoner has room to write, since a reply that is cut short loses them all."""
+        limit = lab.reasoner.backbone.max_tokens
+        return min(rules, max(1, min(self.max_tokens or limit, limit) // _TOKENS_PER_RULE))
 
 
 def abridged(text: str, chars: int) -> str:

@@ -1,21 +1,25 @@
 """Similarity thresholds: a fixed cosine, or one calibrated on the training problems.
 
 A cosine that suits one embedder can silence a memory under another. `80%` means the cosine at
-which 80% of the training problems found a match among the entries of other problems.
+which 80% of the training problems found a match among the entries of unrelated problems.
 """
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import PlainValidator
 
 from musexp.core.advice import Vector
+from musexp.core.concurrency import gather
 from musexp.core.errors import ConfigError
+from musexp.core.problem import Problem
 from musexp.memory.bank import Bank
+from musexp.memory.index import Hit
 from musexp.memory.lab import Lab
+from musexp.memory.strangers import strangers_to
 
 # Matches get nearer as a bank grows online, so older ones than these are forgotten.
 _RECENT = 100
@@ -32,16 +36,17 @@ def _read(value: Any) -> float | str:
 Threshold = Annotated[float | str, PlainValidator(_read)]
 
 
-async def best_match(bank: Bank, view: str, vector: Vector, own_uid: str) -> float | None:
-    """How near a training problem comes to an entry that did not come from it alone."""
-    hits = await bank.search(view, vector, 1, keep=lambda entry: entry.sources != (own_uid,))
-    return hits[0].similarity if hits else None
+async def calibrated_by(bank: Bank, view: str, keys: Mapping[str, Vector], problems: Sequence[Problem]) -> Bank:
+    """The bank, with a threshold named after a view calibrated on the problems' keys, which go by uid."""
+    strangers = strangers_to(problems)
+    searches = await gather(bank.search(view, key, 1, keep=strangers[uid]) for uid, key in keys.items())
+    return calibrated(bank, view, searches)
 
 
-def calibrated(bank: Bank, name: str, best_matches: Iterable[float | None]) -> Bank:
-    """The bank, noting the training problems' best matches for one threshold, beside the latest noted before."""
+def calibrated(bank: Bank, name: str, searches: Iterable[Sequence[Hit]]) -> Bank:
+    """The bank, noting the best hit of each training problem's search, beside the latest noted before."""
     calibration = bank.notes.get("calibration", {})
-    found = [similarity for similarity in best_matches if similarity is not None]
+    found = [hits[0].similarity for hits in searches if hits]
     matches = [*calibration.get(name, []), *found][-max(len(found), _RECENT) :]
     return bank.with_notes(calibration={**calibration, name: matches})
 

@@ -3,9 +3,11 @@ import re
 
 import pytest
 
-from musexp.core.advice import Entry
+from musexp.core.advice import Advice, Entry
+from musexp.core.errors import ConfigError
 from musexp.memory.bank import Bank
 from musexp.memory.controls import Placebo, RandomEntries
+from tests.support.server import text_of
 
 BANK = Bank(
     Entry(kind=kind, text=f"SECRET {kind} " * (1 + 40 * number), label="from a success", sources=(f"p{number}",))
@@ -21,6 +23,24 @@ def test_random_draws_as_many_distinct_entries_of_each_kind_from_the_whole_bank(
     assert {len({each.id for each in drawn}) for drawn in draws} == {len(ADVICE)}
     assert {each.id for drawn in draws for each in drawn} == {entry.id for entry in BANK}
     assert {each.score for drawn in draws for each in drawn} == {None}
+
+
+@pytest.mark.parametrize("control", ["random", "placebo"])
+def test_a_control_shows_as_many_notes_as_the_memory_where_its_views_agree(musexp, control):
+    def notes(done):
+        return [len(re.findall(r"\[experience", text_of(body))) for body in done.requests[-done.results.n :]]
+
+    fixed = "memory.retrieval.order=fixed", "memory.retrieval.views=[question,question+task]"
+    muse = ("memory=muse", "agent=cot", "memory.build.threshold=0", "memory.retrieval.width=2", *fixed)
+    musexp.use_problems(12)
+    true, spoilt = notes(musexp(*muse)), notes(musexp(*muse, f"control={control}", workspace="control"))
+    assert min(true) < 4
+    assert sorted(spoilt) == sorted(true)
+
+
+def test_random_refuses_advice_that_is_no_entry_of_the_bank():
+    with pytest.raises(ConfigError, match="as_advice"):
+        RandomEntries().substitute([Advice(id="made up", kind="rule", text="")], BANK, random.Random(0))
 
 
 def test_a_placebo_keeps_the_length_and_the_label_and_none_of_the_content():

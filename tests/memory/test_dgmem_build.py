@@ -124,7 +124,7 @@ async def test_only_mixed_groups_are_reflected_on_if_asked(workspace):
 @pytest.mark.parametrize("show_gold", [False, True])
 async def test_reflectors_see_the_gold_only_if_asked_and_both_ends_of_a_long_rollout(workspace, show_gold):
     lab, sent = lab_in(workspace, World(solver=lambda text: f"START {'on and ' * 500}END\nAnswer: A"))
-    await DualGrainBuilder(reflection={"show_gold": show_gold, "rollout_chars": 60}).learn(problems(1), lab)
+    await DualGrainBuilder(reflection={"show_gold": show_gold}, roles={"trace_chars": 60}).learn(problems(1), lab)
     for text in (*sent.texts("rules"), *sent.texts("exemplar")):
         assert ("The right answer is (B) that" in text) == show_gold
         assert text.count("START") == text.count("END") == 4

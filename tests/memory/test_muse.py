@@ -88,6 +88,13 @@ def test_a_policy_that_never_names_a_usable_view_still_ends(musexp):
     assert "gave advice on 0% of problems" in done.output
 
 
+def test_a_view_that_the_bank_did_not_embed_is_refused(musexp):
+    musexp.server.script = world()
+    narrow = "memory=muse", "agent=cot", "memory.build.views=[question]"
+    assert "Search only these: [question]" in musexp(*narrow, fails=True).output
+    assert musexp(*narrow, "memory.retrieval.views=[question]").results.advised == 1
+
+
 def test_a_fixed_order_goes_to_full_depth_without_the_search_tool(musexp):
     musexp.server.script = world()
     done = musexp("memory=muse", "memory.retrieval.order=fixed", "memory.retrieval.depth=2")

@@ -111,7 +111,10 @@ def test_each_half_of_the_search_can_be_switched_off_and_the_views_fixed(muse):
     assert views(full)[0] == ["question+task+images", "task+images", "question+images"]
 
     fixed = muse("ablation=fixed_views")
-    assert views(fixed.run) == [["question", "task", "images"]] * 2
+    assert views(fixed.run) == [
+        ["question+images", "question", "images"],
+        ["question+images+observations", "observations", "question+images"],
+    ]
     assert {(SEARCH_TOOL in tools_of(body), "scripted on" in text_of(body)) for body in fixed.requests} == {
         (False, True)
     }

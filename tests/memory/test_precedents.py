@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 from musexp.core.episode import State
+from musexp.core.picture import Picture
 from musexp.memory.examples import ExampleBuilder, Layout
+from musexp.memory.muse.build import MuseBuilder
 from musexp.memory.precedents import NearestPrecedents
 from musexp.memory.trajectory import TrajectoryBuilder
 from tests.support.baselines import Retries, calls_per_problem
-from tests.support.dgmem import lab_in, problems
+from tests.support.dgmem import asking, lab_in, problems
+from tests.support.experiences import Experiences
 from tests.support.tricks import tricks, write_world
-
-
-def asking(problem, **query):
-    return replace(problem, query=replace(problem.query, **query))
 
 
 def test_the_presets_learn_from_failures_and_from_both_and_share_their_rollouts(musexp):
@@ -37,6 +37,17 @@ async def test_the_gold_is_shown_only_on_request_and_only_for_a_failure(workspac
     lab, sent = lab_in(workspace, Retries(), width=1)
     await TrajectoryBuilder(origin="both", hindsight={"show_gold": show_gold}).learn(problems(2), lab)
     assert [text.count("(B) that") > text.count("(A) this") for text in sent.texts("lesson")] == shown
+
+
+async def test_a_lesson_is_written_from_the_same_picture_and_steps_as_muses_guidance(workspace):
+    problem = asking(problems(1)[0], pictures=(Picture.from_image(Image.new("RGB", (1000, 1000))),))
+    seen = []
+    for builder, world in [(MuseBuilder(), Experiences), (TrajectoryBuilder(origin="both"), Retries)]:
+        lab, sent = lab_in(workspace, world(solver=lambda text: "on and " * 2000))
+        await builder.learn([problem], replace(lab, agent=lab.agent.model_copy(update={"max_pixels": 100})))
+        (message,) = sent.client.requests[-1].messages
+        seen.append((message.pictures[0].size, message.text.count("on and")))
+    assert seen == [((768, 768), 2000)] * 2
 
 
 @pytest.mark.parametrize(
@@ -74,7 +85,7 @@ def test_an_example_names_no_picture_and_keeps_both_ends_of_a_long_solution():
 @pytest.mark.parametrize(("task_in_key", "similarities"), [(True, 2), (False, 1)])
 async def test_a_test_problem_is_keyed_as_the_banks_problems_were(workspace, task_in_key, similarities):
     lab, _ = lab_in(workspace)
-    twins = [asking(each, question="Which?", task=each.id) for each in problems(2, pictures=1)]
+    twins = [asking(each, question="Which?", task=each.id) for each in problems(2)]
     bank = await ExampleBuilder(solutions="gold", task_in_key=task_in_key).learn(twins, lab)
     advice = await NearestPrecedents(k=2).advise(State(twins[1].query), "", bank, lab)
     assert advice[0].score == 1

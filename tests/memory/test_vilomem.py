@@ -87,6 +87,13 @@ async def test_analysts_see_the_reasoning_and_the_gold_and_only_the_visual_one_s
     )
 
 
+async def test_a_reasoner_that_reads_only_text_is_sent_no_picture_and_learns_the_logical_stream(workspace):
+    lab, sent = lab_in(workspace, Streams())
+    bank = await DualStreamBuilder(roles={"show_pictures": False}).learn(problems(2, pictures=1), lab)
+    assert [entry.kind for entry in bank] == ["logical"] * 2
+    assert not any(each.messages[0].pictures for each in sent.client.requests if each.schema)
+
+
 @pytest.mark.parametrize(
     ("threshold", "expected"),
     [(0.7, {"FUSED": 2, "other": 1}), (None, {"count every mark twice": 1, "other": 1, "count every mark once": 1})],
@@ -95,7 +102,6 @@ async def test_a_similar_guideline_is_fused_into_the_older_and_keeps_its_picture
     texts = ["count every mark twice", "other", "count every mark once"]
     lab, _ = lab_in(workspace, Streams(visual=lambda text: diagnosis(texts[case_of(text)])))
     first, second, third = problems(3, pictures=2)
-    third = replace(third, query=replace(third.query, pictures=third.query.pictures[1:]))
     bank = await DualStreamBuilder(merge_threshold=threshold).learn([first, second, third], lab)
     assert {entry.text: len(entry.sources) for entry in bank.of_kind("visual")} == expected
     oldest = bank.of_kind("visual")[0]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -42,15 +43,21 @@ def rows(count, topics=tuple(TOPICS)):
 
 
 def problems(count, topics=tuple(TOPICS), pictures=0):
-    shown = tuple(Picture.from_image(Image.new("RGB", (8, 8), shade)) for shade in range(pictures))
+    def shown(case):
+        return tuple(Picture.from_image(Image.new("RGB", (8, 8), (case, shade, 0))) for shade in range(pictures))
+
     return [
         Problem(
-            query=Query(id=row["id"], question=row["question"], choices=tuple(row["choices"]), pictures=shown),
+            query=Query(id=row["id"], question=row["question"], choices=tuple(row["choices"]), pictures=shown(case)),
             gold=Gold((row["answer"],), "choice"),
             benchmark="world",
         )
-        for row in rows(count, topics)
+        for case, row in enumerate(rows(count, topics))
     ]
+
+
+def asking(problem, **query):
+    return replace(problem, query=replace(problem.query, **query))
 
 
 def rule(condition, action):

@@ -20,8 +20,7 @@ from musexp.memory.dgmem.rules import Rule
 from musexp.memory.dgmem.search import CATEGORY, EXEMPLAR, RULE, RuleSearch, exemplar_key
 from musexp.memory.dgmem.synthesis import Synthesis
 from musexp.memory.lab import Lab
-from musexp.memory.roles import fitting
-from musexp.memory.thresholds import best_match, calibrated
+from musexp.memory.thresholds import calibrated_by
 
 logger = logging.getLogger(__name__)
 
@@ -133,7 +132,7 @@ class DualGrainBuilder(OnlineBuilder):
 
     def _warn_of_short_replies(self, lab: Lab) -> None:
         wanted = max(self.reflection.most_rules, self.synthesis.most_rules)
-        if (room := fitting(wanted, lab)) < wanted:
+        if (room := self.roles.fitting(wanted, lab)) < wanted:
             logger.warning(
                 "The reasoner's max_tokens leaves room for %d of the %d rules a reply may hold.", room, wanted
             )
@@ -142,5 +141,5 @@ class DualGrainBuilder(OnlineBuilder):
 async def _calibrate(bank: Bank, problems: Sequence[Problem], summaries: Mapping[str, Vector], lab: Lab) -> Bank:
     keys = await lab.stage_by_uid("embedding", lambda each: exemplar_key(each.query, lab), problems)
     for view, queries in {CATEGORY: summaries, RULE: summaries, EXEMPLAR: keys}.items():
-        bank = calibrated(bank, view, await gather(best_match(bank, view, key, uid) for uid, key in queries.items()))
+        bank = await calibrated_by(bank, view, queries, problems)
     return bank

@@ -10,7 +10,7 @@ from musexp.core.settings import Settings
 from musexp.memory.dgmem.roles import DualGrainRoles
 from musexp.memory.dgmem.rules import Rule, between
 from musexp.memory.lab import Lab
-from musexp.memory.roles import Concepts, Text, abridged, fitting
+from musexp.memory.roles import Concepts, Text
 from musexp.models.calls import Form
 
 
@@ -26,8 +26,6 @@ class Reflection(Settings):
     """`mixed` passes over a problem whose rollouts were all right or all wrong."""
     show_gold: bool = False
     """Show the right answer beside the grades."""
-    rollout_chars: PositiveInt = 8000
-    """A longer rollout loses its middle."""
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:
@@ -46,7 +44,7 @@ class Reflection(Settings):
     async def rules(
         self, rollouts: Sequence[Attempt], concepts: Concepts, roles: DualGrainRoles, lab: Lab
     ) -> list[Rule]:
-        least, most = fitting(self.least_rules, lab), fitting(self.most_rules, lab)
+        least, most = roles.fitting(self.least_rules, lab), roles.fitting(self.most_rules, lab)
         problem = await roles.show(rollouts[0].problem.query, lab)
         values = {"rollouts": self._graded(rollouts, roles), "concepts": concepts, "least": least, "most": most}
         return (await roles.ask(lab, between(least, most), "rules", *problem, **values)).rules
@@ -54,6 +52,6 @@ class Reflection(Settings):
     def _graded(self, rollouts: Sequence[Attempt], roles: DualGrainRoles) -> str:
         return roles.prompts.render(
             "rollouts",
-            rollouts=[(abridged(each.episode.transcript, self.rollout_chars), each.correct) for each in rollouts],
+            rollouts=[(roles.trace(each), each.correct) for each in rollouts],
             gold=rollouts[0].problem.solution if self.show_gold else None,
         )

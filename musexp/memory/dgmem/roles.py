@@ -7,10 +7,10 @@ from pydantic import Field
 from musexp.core.problem import Query
 from musexp.core.prompts import Prompts, beside
 from musexp.memory.lab import Lab
-from musexp.memory.roles import Concepts, SeeingRoles
+from musexp.memory.roles import Concepts, Roles
 
 
-class DualGrainRoles(SeeingRoles):
+class DualGrainRoles(Roles):
     prompts: Annotated[Prompts, beside(__file__)] = Field(default="standard", validate_default=True)
 
     async def summarise(self, query: Query, lab: Lab) -> Concepts:

@@ -9,7 +9,7 @@ from musexp.core.concurrency import gather
 from musexp.core.settings import Settings
 from musexp.memory.dgmem.rules import Rule, between
 from musexp.memory.lab import Lab
-from musexp.memory.roles import Roles, fitting
+from musexp.memory.roles import Roles
 
 
 class Synthesis(Settings):
@@ -31,6 +31,6 @@ class Synthesis(Settings):
             batches = [distinct[start : start + self.batch] for start in range(0, len(distinct), self.batch)]
             merged = await gather(self.schema_from(batch, roles, lab) for batch in batches)
             return await self.schema_from([rule for rules in merged for rule in rules], roles, lab)
-        most = fitting(self.most_rules, lab)
+        most = roles.fitting(self.most_rules, lab)
         reply = await roles.ask(lab, between(1, most), "schema", rules=distinct, most=most)
         return list(dict.fromkeys(reply.rules))

@@ -16,24 +16,23 @@ from musexp.memory.expel.rules import Rule, Voting, operations_on
 from musexp.memory.lab import Lab
 from musexp.memory.precedents import PrecedentBuilder
 from musexp.memory.reflexion import Reflexion
-from musexp.memory.roles import SeeingRoles, abridged, fitting
+from musexp.memory.roles import Roles
 
 RULE = "rule"
 
 
-class Extractor(SeeingRoles):
+class Extractor(Roles):
     prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
     most_operations: PositiveInt = 4
     voting: Voting = Voting()
-    trace_chars: PositiveInt = 8000
 
     async def revise(self, rules: Sequence[Rule], evidence: Sequence[Attempt], lab: Lab) -> list[Rule]:
         """The rules after reading a success and a failure at one problem, or several successes."""
         contrast = not all(each.correct for each in evidence)
         # Several problems' pictures together would pass many models' limits.
         problem = await self.show(evidence[0].problem.query, lab) if contrast else []
-        cases = [(each.problem.query.text, abridged(each.episode.transcript, self.trace_chars)) for each in evidence]
-        most = fitting(self.most_operations, lab)
+        cases = [(each.problem.query.text, self.trace(each)) for each in evidence]
+        most = self.fitting(self.most_operations, lab)
         reply = await self.ask(
             lab,
             operations_on(len(rules), most),

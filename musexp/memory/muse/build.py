@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
@@ -18,6 +17,7 @@ from musexp.memory.lab import Lab
 from musexp.memory.muse.credit import ExperienceAttribution
 from musexp.memory.muse.hindsight import Hindsight, Review
 from musexp.memory.muse.views import VIEWS, View, embed_state, usable
+from musexp.memory.origin import Origin, expected_share, of_origin, origin_label
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class MuseBuilder(OnlineBuilder):
     """Of the rollouts; by default the backbone's."""
     explore: bool = False
     """Open each of a problem's rollouts with a different tool call, for a policy too rigid to try them itself."""
-    origin: Literal["both", "successes", "failures"] = "both"
+    origin: Origin = "both"
     hindsight: Hindsight = Hindsight()
     threshold: int = Field(5, ge=0, le=10)
     """δ: the least score of a step that is kept."""
@@ -51,8 +51,7 @@ class MuseBuilder(OnlineBuilder):
         return await self._grow(bank, [each.problem for each in attempts], [] if self.explore else attempts, lab)
 
     def estimate(self, steps: float) -> Estimate:
-        share = 1 if self.origin == "both" else 0.5
-        reviews = self.rollouts * share * self.hindsight.calls(steps)
+        reviews = self.rollouts * expected_share(self.origin) * self.hindsight.calls(steps)
         return Estimate(attempts=self.rollouts + self._attribution_attempts, reasoner_calls=reviews)
 
     def estimate_update(self, steps: float) -> Estimate:
@@ -69,18 +68,16 @@ class MuseBuilder(OnlineBuilder):
             raise ConfigError("memory.build.explore needs a tool with few possible calls, as in tools=regions.")
         tries = [(problem, sample) for problem in problems for sample in range(1 if scored else 0, self.rollouts)]
         attempts = [*scored, *await lab.stage("rollouts", lambda each: self._roll_out(*each, lab), tries)]
-        chosen = [attempt for attempt in attempts if self._learns_from(attempt)]
+        chosen = of_origin(self.origin, attempts)
         reviewed = await lab.stage("hindsight", lambda attempt: self._look_back(attempt, lab), chosen)
         kept = [each for experiences in reviewed for each in experiences if each.review.score >= self.threshold]
-        bank = bank.with_entries(await lab.stage("embedding", lambda experience: self._as_entry(experience, lab), kept))
+        entries = await lab.stage("embedding", lambda experience: self._as_entry(experience, lab), kept)
+        bank = bank.with_entries(entries).with_notes(views=list(self.views))
         return await self.attribution.credit(bank, problems, lab, self.rollouts) if self.attribution else bank
 
     async def _roll_out(self, problem: Problem, sample: int, lab: Lab) -> Attempt:
         opening = sample if self.explore else None
         return await lab.attempt(problem, sample=sample, temperature=self.temperature, opening=opening)
-
-    def _learns_from(self, attempt: Attempt) -> bool:
-        return self.origin in ("both", "successes" if attempt.correct else "failures")
 
     async def _look_back(self, attempt: Attempt, lab: Lab) -> list[Experience]:
         reviews = await self.hindsight.review(attempt, lab)
@@ -94,7 +91,7 @@ class MuseBuilder(OnlineBuilder):
         return Entry(
             kind="experience",
             text=scrub(review.guidance, attempt.problem) if self.scrub_gold else review.guidance,
-            label="from a success" if attempt.correct else "from a failure",
+            label=origin_label(attempt.correct),
             sources=(attempt.problem.uid,),
             data={
                 "step": experience.step,

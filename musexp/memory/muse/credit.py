@@ -14,17 +14,20 @@ from musexp.memory.attribution import Attribution
 from musexp.memory.bank import Bank
 from musexp.memory.lab import Lab
 from musexp.memory.muse.search import DeepAndWideSearch
+from musexp.memory.strangers import Keep, strangers_to
 
 
 class ExperienceAttribution(Attribution):
     players: PositiveInt = 4
     """The experiences that play for a problem: those that its episode is shown most often."""
     search: DeepAndWideSearch = DeepAndWideSearch()
-    """How training problems retrieve. They never find their own experiences."""
+    """How training problems retrieve. They never find their own experiences, or those of their kin."""
 
     async def credit(self, bank: Bank, problems: Sequence[Problem], lab: Lab, first_sample: int) -> Bank:
+        strangers = strangers_to(problems)
+
         async def play(problem: Problem) -> dict[str, float]:
-            advisor = _Withholding(self.search, bank, lab, problem.uid)
+            advisor = _Withholding(self.search, bank, lab, strangers[problem.uid])
             advised = await lab.attempt(problem, advisors=[advisor], sample=first_sample, temperature=self.temperature)
             shown = Counter(advice.id for advice in advised.episode.advice)
             players = [entry_id for entry_id, _ in shown.most_common(self.players)]
@@ -49,12 +52,12 @@ class _Withholding:
     search: DeepAndWideSearch
     bank: Bank
     lab: Lab
-    own_uid: str
+    keep: Keep
     withheld: frozenset[str] = frozenset()
 
     def rounds(self, state: State) -> Rounds:
         return self.search.rounds(state)
 
     async def advise(self, state: State, view: str) -> Sequence[Advice]:
-        found = await self.search.advise(state, view, self.bank, self.lab, self.own_uid)
+        found = await self.search.advise(state, view, self.bank, self.lab, self.keep)
         return [advice for advice in found if advice.id not in self.withheld]

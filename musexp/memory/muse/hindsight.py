@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, create_model
+from pydantic import Field, PositiveInt, create_model
 
-from musexp.core.chat import Message, Reply, Request, user
+from musexp.core.chat import Content, Reply, Request, user
 from musexp.core.concurrency import gather
 from musexp.core.episode import Attempt
 from musexp.core.prompts import Prompts, beside
-from musexp.core.settings import Settings
 from musexp.memory.lab import Lab
+from musexp.memory.roles import F, Roles, Text
 from musexp.models.calls import Form
 
 _SCORE = r" ?(10|[0-9])"
@@ -22,21 +22,19 @@ _SENTENCE = r" [^\n.!?]+\."
 class Review(Form):
     score: int = Field(ge=0, le=10)
     """In a success, how useful the step was; in a failure, how much it was to blame."""
-    guidance: str = Field(min_length=1)
+    guidance: Text
 
 
-class Hindsight(Settings):
+class Hindsight(Roles):
+    prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
     scope: Literal["trajectory", "transition"] = "trajectory"
     """One call for a whole trajectory, as in the authors' code, or one for each step, as in the paper."""
     plain_text: bool = False
     """Ask for each step's score and guidance separately, with a prefilled start, for models that fail at JSON."""
     review_answer: bool = True
     """False reviews tool calls alone, for a reasoner whose guidance on answering is noise."""
-    show_pictures: bool = True
     max_pixels: PositiveInt | None = 768 * 768
-    temperature: NonNegativeFloat = 0.2
-    max_tokens: PositiveInt | None = None
-    prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
+    trace_chars: PositiveInt | None = None
 
     async def review(self, attempt: Attempt, lab: Lab) -> Sequence[Review]:
         """One review for each step, in order. An answer is always the last step."""
@@ -66,11 +64,8 @@ class _Case:
     attempt: Attempt
     lab: Lab
 
-    async def fill(self, form: type[Any], prompt: str, number: int = 1) -> Any:
-        settings, message = self.settings, await self._message(prompt, number)
-        return await self.lab.reasoner.fill(
-            form, message, temperature=settings.temperature, max_tokens=settings.max_tokens
-        )
+    async def fill(self, form: type[F], prompt: str, number: int = 1) -> F:
+        return await self.settings.ask(self.lab, form, prompt, *await self._problem(), **self._values(number))
 
     async def review_in_words(self, number: int) -> Review:
         score, guidance = await gather(
@@ -85,7 +80,7 @@ class _Case:
             raise ValueError(f"it does not start with a {prompt}")
 
         request = Request(
-            (await self._message(prompt, number),),
+            (user(*await self._problem(), self._render(prompt, number)),),
             pattern=pattern,
             prefill=self._render(f"{prompt}_start", number),
             temperature=self.settings.temperature,
@@ -93,21 +88,21 @@ class _Case:
         )
         return await self.lab.reasoner.read(request, parse)
 
-    async def _message(self, prompt: str, number: int) -> Message:
-        query, settings = self.attempt.problem.query, self.settings
-        problem = await self.lab.show(query, settings.max_pixels) if settings.show_pictures else [query.text]
-        return user(*problem, self._render(prompt, number))
+    async def _problem(self) -> list[Content]:
+        return await self.settings.show(self.attempt.problem.query, self.lab)
 
     def _render(self, prompt: str, number: int) -> str:
+        return self.settings.prompts.render(prompt, **self._values(number))
+
+    def _values(self, number: int) -> dict[str, object]:
         attempt = self.attempt
         values = {
             "task": attempt.problem.query.task,
             "tools": self.lab.tools,
-            "transcript": attempt.episode.transcript,
+            "transcript": self.settings.trace(attempt),
             "solved": attempt.correct,
             "gold": None if attempt.correct else attempt.problem.solution,
             "number": number,
             "step": attempt.episode.steps[number - 1],
         }
-        prompts = self.settings.prompts
-        return prompts.render(prompt, case=prompts.render("case", **values), **values)
+        return {**values, "case": self.settings.prompts.render("case", **values)}

@@ -14,6 +14,7 @@ from musexp.memory.base import Estimate, Retriever
 from musexp.memory.lab import Lab
 from musexp.memory.muse.views import VIEWS, View, embed_state, usable
 from musexp.memory.ranking import blended
+from musexp.memory.strangers import Keep, everyone
 
 
 class DeepAndWideSearch(Retriever):
@@ -37,10 +38,9 @@ class DeepAndWideSearch(Retriever):
     def rounds(self, state: State) -> Rounds:
         return Rounds(usable(self.views, state), self.depth, policy_chooses=self.order == "policy")
 
-    async def advise(self, state: State, view: str, bank: Bank, lab: Lab, own_uid: str = "") -> Sequence[Advice]:
+    async def advise(self, state: State, view: str, bank: Bank, lab: Lab, keep: Keep = everyone) -> Sequence[Advice]:
+        self._check(bank)
         reranks = self.alpha < 1
-        if reranks and len(bank) and not bank.notes.get("attributed"):
-            raise ConfigError("alpha below 1 needs a bank with utilities. Add memory.build.attribution.budget=16.")
         skipped = state.shown if self.skip_shown else set()
         hits = await bank.search(
             view,
@@ -49,7 +49,7 @@ class DeepAndWideSearch(Retriever):
             floor=self.floor,
             keep=lambda entry: (
                 entry.id not in skipped
-                and entry.sources != (own_uid,)
+                and keep(entry)
                 and not (self.same_step and entry.data["step"] != len(state.steps))
             ),
             one_per_source=True,
@@ -61,3 +61,12 @@ class DeepAndWideSearch(Retriever):
     def estimate(self) -> Estimate:
         # The first round is forced and the rest are optional, so this takes the middle.
         return Estimate(searches=(1 + min(self.depth, len(self.views))) / 2 if self.order == "policy" else 0)
+
+    def _check(self, bank: Bank) -> None:
+        if self.alpha < 1 and len(bank) and not bank.notes.get("attributed"):
+            raise ConfigError("alpha below 1 needs a bank with utilities. Add memory.build.attribution.budget=16.")
+        if unembedded := [view for view in self.views if view not in bank.notes.get("views", VIEWS)]:
+            raise ConfigError(
+                f"The view {unembedded[0]} would find nothing, as memory.build.views leaves it out. "
+                f"Search only these: [{','.join(bank.notes['views'])}]."
+            )

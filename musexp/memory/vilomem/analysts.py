@@ -2,13 +2,13 @@
 
 from typing import Annotated, Final, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat
 
 from musexp.core.episode import Attempt
 from musexp.core.problem import Query
 from musexp.core.prompts import Prompts, beside
 from musexp.memory.lab import Lab
-from musexp.memory.roles import Concepts, Roles, Text, abridged
+from musexp.memory.roles import Concepts, Roles, Text
 from musexp.models.calls import Form
 
 Stream = Literal["logical", "visual"]
@@ -30,8 +30,10 @@ class Fusion(Form):
 class Analysts(Roles):
     prompts: Annotated[Prompts, beside(__file__)] = Field(default="standard", validate_default=True)
     temperature: NonNegativeFloat = 0.7
-    reasoning_chars: PositiveInt = 8000
-    """Longer reasoning loses its middle."""
+
+    def streams(self, query: Query) -> tuple[Stream, ...]:
+        """A reasoner that is shown no picture cannot find a visual error."""
+        return streams_of(query) if self.show_pictures else (LOGICAL,)
 
     async def analyse(self, query: Query, lab: Lab) -> Concepts:
         """From the text alone, and without solving."""
@@ -40,9 +42,8 @@ class Analysts(Roles):
     async def diagnose(self, stream: Stream, attempt: Attempt, lab: Lab) -> Diagnosis:
         """Only the visual analyst sees the pictures."""
         problem = attempt.problem
-        shown = await lab.show(problem.query) if stream == VISUAL else [problem.query.text]
-        reasoning = abridged(attempt.episode.transcript, self.reasoning_chars)
-        case = self.prompts.render("case", reasoning=reasoning, gold=problem.solution)
+        shown = await self.show(problem.query, lab) if stream == VISUAL else [problem.query.text]
+        case = self.prompts.render("case", reasoning=self.trace(attempt), gold=problem.solution)
         return await self.ask(lab, Diagnosis, stream, *shown, case=case)
 
     async def fuse(self, older: str, newer: str, lab: Lab) -> str:

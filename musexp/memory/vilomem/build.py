@@ -11,8 +11,10 @@ from musexp.core.episode import Attempt
 from musexp.core.problem import Problem
 from musexp.memory.bank import Bank
 from musexp.memory.base import Estimate, OnlineBuilder
+from musexp.memory.index import Hit
 from musexp.memory.lab import Lab
 from musexp.memory.roles import Concepts
+from musexp.memory.strangers import strangers_to
 from musexp.memory.thresholds import calibrated
 from musexp.memory.vilomem.analysts import LOGICAL, VISUAL, Analysts, Stream, streams_of
 from musexp.memory.vilomem.retrieval import PICTURE, GuidelineSearch, picture_key
@@ -64,7 +66,8 @@ class DualStreamBuilder(OnlineBuilder):
             nonlocal bank
             bank = bank.with_entries([await self._merged_or_new(guideline, bank, lab)])
 
-        cases = [(stream, each) for each in attempts if not each.correct for stream in streams_of(each.problem.query)]
+        failures = [each for each in attempts if not each.correct]
+        cases = [(stream, each) for each in failures for stream in self.roles.streams(each.problem.query)]
         written = await lab.stage("error attribution", lambda case: self._guideline(*case, analyses, lab), cases)
         await lab.stage("merging", commit, [guideline for guideline in written if guideline], in_order=True)
         return await self._calibrate(bank, [attempt.problem for attempt in attempts], analyses, lab)
@@ -91,9 +94,11 @@ class DualStreamBuilder(OnlineBuilder):
         return replace(old, text=text, sources=(*old.sources, *new.sources), keys=keys)
 
     async def _calibrate(self, bank: Bank, problems: Sequence[Problem], analyses: Analyses, lab: Lab) -> Bank:
-        async def best_match(stream: Stream, problem: Problem) -> float | None:
-            hits = await self.search.nearest(stream, 1, problem.query, analyses[problem.uid], bank, lab, problem.uid)
-            return hits[0].similarity if hits else None
+        strangers = strangers_to(problems)
+
+        async def best_match(stream: Stream, problem: Problem) -> list[Hit]:
+            concepts, keep = analyses[problem.uid], strangers[problem.uid]
+            return await self.search.nearest(stream, 1, problem.query, concepts, bank, lab, keep)
 
         for stream in (LOGICAL, VISUAL):
             served = [problem for problem in problems if stream in streams_of(problem.query)]

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from musexp.core.advice import Advice, Entry, Vector
+from musexp.core.advice import Advice, Vector
 from musexp.core.episode import State
 from musexp.core.problem import Query
 from musexp.core.settings import Settings
@@ -14,6 +14,7 @@ from musexp.memory.base import Estimate, Retriever
 from musexp.memory.index import Hit, cosine
 from musexp.memory.lab import Lab
 from musexp.memory.roles import Concepts
+from musexp.memory.strangers import Keep, everyone
 from musexp.memory.thresholds import Threshold, resolve
 from musexp.memory.vilomem.analysts import LOGICAL, Analysts, Stream, streams_of
 
@@ -40,13 +41,9 @@ class GuidelineSearch(Settings):
         return advice
 
     async def nearest(
-        self, stream: Stream, k: int, query: Query, concepts: Concepts, bank: Bank, lab: Lab, own_uid: str = ""
+        self, stream: Stream, k: int, query: Query, concepts: Concepts, bank: Bank, lab: Lab, keep: Keep = everyone
     ) -> list[Hit]:
-        """Before any threshold. Passes over the guidelines that came from `own_uid` alone."""
-
-        def keep(entry: Entry) -> bool:
-            return entry.sources != (own_uid,)
-
+        """Before any threshold."""
         cue = await lab.embed(f"{query.text}\n{concepts.text}")
         if stream == LOGICAL:
             return await bank.search(stream, cue, k, keep=keep)
