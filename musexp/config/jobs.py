@@ -14,6 +14,7 @@ from musexp.core.errors import ConfigError
 from musexp.core.settings import Settings
 
 MOST_JOBS = 10_000
+_HYDRA_KEYS = ("hydra/launcher", "hydra.launcher", "hydra.job.name", "hydra.job.env_set")
 
 
 class Experiment(Settings):
@@ -59,6 +60,12 @@ def expand(composer: Composer, typed: Sequence[str], multirun: bool) -> Command:
     if not multirun and (sweeps := [text for text in typed if parse(text).is_sweep_override()]):
         raise ConfigError(f"{key_of(sweeps[0])} has several values. Add -m to sweep, or quote a value with a comma.")
     hydra = [text for text in typed if key_of(text).startswith(("hydra.", "hydra/"))]
+    for key in map(key_of, hydra):
+        if not key.startswith(_HYDRA_KEYS):
+            raise ConfigError(
+                f"{key} does not apply: musexp lists a sweep's jobs itself, and writes only under `workspace`. "
+                f"Of Hydra's own settings it takes: {', '.join(_HYDRA_KEYS)}."
+            )
     named = [text for text in typed if key_of(text) == "experiment"]
     if len(named) > 1 or any(parse(text).is_sweep_override() for text in named):
         raise ConfigError("One command runs one experiment.")

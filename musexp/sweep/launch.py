@@ -1,10 +1,12 @@
 """Hands a command's jobs to a Hydra launcher."""
 
 import time
+from collections.abc import Sequence
 from importlib.util import find_spec
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, JobStatus
 from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
@@ -13,19 +15,13 @@ from musexp.config.composer import Composer
 from musexp.config.describe import as_plain
 from musexp.config.jobs import Command
 from musexp.config.overrides import key_of, parse, quoted
-from musexp.core.errors import ConfigError, MusexpError
+from musexp.core.errors import ConfigError, Interrupted, MusexpError
 from musexp.pipeline.session import Session
 from musexp.store.runs import Run
 from musexp.store.sweeps import Job, Plan, Sweep
 from musexp.sweep import gpus
+from musexp.sweep.stopping import Brake
 from musexp.sweep.task import Task
-
-_EXTRAS = {
-    **dict.fromkeys(("joblib", "gpu_per_job"), "joblib"),
-    **dict.fromkeys(("slurm", "submitit_slurm", "submitit_local"), "submitit"),
-    **dict.fromkeys(("ray", "ray_gpu_per_job"), "ray"),
-}
-"""For each launcher, the package's extra that installs its plugin."""
 
 
 def run_sweep(
@@ -35,7 +31,7 @@ def run_sweep(
     first = command.jobs[0]
     workspace = session.workspace(first.config.workspace)
     folder = workspace.sweeps / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{time.time_ns() % 10**9:09d}"
-    _check_plugin(command)
+    _check_ray_plugin(command)
     hydra_overrides = [f"hydra.sweep.dir={quoted(folder)}", *command.hydra_overrides]
     master = composer.compose([*composer.spell_out(first.overrides), *hydra_overrides], RunMode.MULTIRUN)
     choice = master.hydra.runtime.choices["hydra/launcher"]
@@ -55,7 +51,7 @@ def run_sweep(
 
     overrides = [composer.spell_out(job.overrides) for job in command.jobs]
     if task.session:
-        launcher.launch(overrides, initial_job_idx=0)
+        _raise_unrecorded(launcher.launch(overrides, initial_job_idx=0))
     else:
         _launch_elsewhere(launcher, overrides, sweep)
     if len(jobs) > 1 and first.config.logger and (runs := runs_of(sweep)):
@@ -68,11 +64,12 @@ def runs_of(sweep: Sweep) -> list[Run]:
     return [Run.open(sweep.folder.parents[1] / "runs" / run_id) for run_id in ids]
 
 
-def _check_plugin(command: Command) -> None:
-    for name in (str(parse(text).value()) for text in command.hydra_overrides if key_of(text) == "hydra/launcher"):
-        extra = _EXTRAS.get(name)
-        if extra and not (find_spec("hydra_plugins") and find_spec(f"hydra_plugins.hydra_{extra}_launcher")):
-            raise ConfigError(f"hydra/launcher={name} needs a plugin. In musexp's folder: pip install -e '.[{extra}]'")
+def _check_ray_plugin(command: Command) -> None:
+    for name in (parse(text).value() for text in command.hydra_overrides if key_of(text) == "hydra/launcher"):
+        if name in ("ray", "ray_gpu_per_job") and not find_spec("hydra_plugins.hydra_ray_launcher"):
+            raise ConfigError(
+                f"hydra/launcher={name} needs Ray's plugin. In musexp's checkout: .venv/bin/pip install -e '.[ray]'"
+            )
 
 
 def _divide_gpus(launcher: DictConfig) -> tuple[str, ...]:
@@ -85,11 +82,21 @@ def _divide_gpus(launcher: DictConfig) -> tuple[str, ...]:
     return gpus.divide(visible, launcher.n_jobs)
 
 
+def _raise_unrecorded(endings: Sequence[JobReturn]) -> None:
+    """Hydra keeps to itself what a job could not record, as on a full disk or a node without the workspace."""
+    for ending in endings:
+        if ending.status == JobStatus.FAILED:
+            raise ending._return_value
+
+
 def _launch_elsewhere(launcher: Launcher, overrides: list[list[str]], sweep: Sweep) -> None:
     try:
-        launcher.launch(overrides, initial_job_idx=0)
+        _raise_unrecorded(launcher.launch(overrides, initial_job_idx=0))
+    except Interrupted:
+        Brake(sweep.folder).halt_all_jobs()
+        raise
     except Exception as error:
-        # Jobs record their own failures, so this is a job that was never started, or was killed.
+        # Jobs record their own failures, so this is a job that was never started, was killed or could not write.
         done = sum(job.status == "complete" for job in sweep.jobs)
         raise MusexpError(
             f"The launcher gave up with {done} of {len(overrides)} jobs complete. {type(error).__name__}: {error}\n"

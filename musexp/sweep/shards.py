@@ -6,10 +6,14 @@ then runs as it always does and finds its calls stored, so no problem can be dro
 
 import asyncio
 import logging
+import multiprocessing
+import os
+import socket
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from pathlib import Path
+from functools import partial
 from typing import Any, TypeVar
 
 from hydra.core.utils import env_override
@@ -21,9 +25,10 @@ from torch.distributed import all_gather_object
 from musexp.config.checking import validate
 from musexp.config.describe import as_plain
 from musexp.config.schema import Config
-from musexp.core.errors import MusexpError
+from musexp.core.errors import BudgetSpent, MusexpError
 from musexp.memory.bank import Bank
 from musexp.memory.stages import Stages
+from musexp.models.calls import Budget
 from musexp.pipeline.banks import BankPlan, load_bank
 from musexp.pipeline.evaluation import Evaluation
 from musexp.pipeline.job import Blueprint
@@ -31,9 +36,9 @@ from musexp.pipeline.labs import Labs
 from musexp.pipeline.material import gather_material
 from musexp.pipeline.session import Session
 from musexp.runners.console import show_log
+from musexp.runners.signals import interruptible
 from musexp.store.banks import SavedBank
 from musexp.sweep import gpus
-from musexp.sweep.budget import budget_of
 from musexp.sweep.forecast import standing_of
 
 T = TypeVar("T")
@@ -41,11 +46,12 @@ R = TypeVar("R")
 
 log = logging.getLogger(__name__)
 
+_LOOPBACK = 1
 _LONGEST_WAIT = timedelta(days=30)
 """Of one process for the others, whose share of a stage may take hours longer. One that dies ends them all at once."""
 
 
-def work_ahead(blueprint: Blueprint, spend: Path, test: bool) -> None:
+def work_ahead(blueprint: Blueprint, open_budget: Callable[[], Budget | None], test: bool) -> None:
     """Stores the calls of the job's missing banks and, with `test`, of its test pass."""
     config = blueprint.config
     if test and config.online:
@@ -54,12 +60,23 @@ def work_ahead(blueprint: Blueprint, spend: Path, test: bool) -> None:
     test = test and not config.online and standing_of(blueprint) != "complete"
     if not (missing or test):
         return
-    order = _Order(as_plain(config), gpus.divide(gpus.visible_gpus(), config.devices), spend, missing, test)
+    order = _Order(as_plain(config), gpus.divide(gpus.visible_gpus(), config.devices), open_budget, missing, test)
     # Fabric only starts and joins the processes, so it is kept off the GPUs, and off Slurm's ranks.
     strategy = DDPStrategy(start_method="spawn", timeout=_LONGEST_WAIT, cluster_environment=LightningEnvironment())
-    with env_override({"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port()), "NODE_RANK": "0"}):
-        failure = Fabric(accelerator="cpu", devices=config.devices, strategy=strategy).launch(_serve, order)
-    if failure:
+    on_this_machine = {
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": str(find_free_network_port()),
+        "NODE_RANK": "0",
+        "GLOO_SOCKET_IFNAME": socket.if_indextoname(_LOOPBACK),
+    }
+    if multiprocessing.get_start_method(allow_none=True) == "loky":
+        # A joblib worker would hand this method down to processes that do not know it.
+        multiprocessing.set_start_method("spawn", force=True)
+    with env_override(on_this_machine):
+        # Bound here, as Fabric takes its own arguments apart in search of tensors.
+        failure = Fabric(accelerator="cpu", devices=config.devices, strategy=strategy).launch(partial(_serve, order))
+    # The job meets a spent budget at its own first new call, and then records what was finished.
+    if failure and not isinstance(failure, BudgetSpent):
         raise failure
 
 
@@ -67,7 +84,7 @@ def work_ahead(blueprint: Blueprint, spend: Path, test: bool) -> None:
 class _Order:
     config: dict[str, Any]
     gpus: tuple[str, ...]
-    spend: Path
+    open_budget: Callable[[], Budget | None]
     missing_banks: frozenset[str]
     test: bool
 
@@ -89,6 +106,10 @@ class _Team:
             self.failure = next(filter(None, reports), None)
         return self.failure
 
+    async def wait(self) -> None:
+        if failure := await asyncio.to_thread(self.meet):
+            raise failure
+
 
 class _SharedStages(Stages):
     """Does its share of a stage and, once the others have too, replays the whole of it for the method to go on."""
@@ -105,25 +126,22 @@ class _SharedStages(Stages):
         self._sharing = True
         if in_order and self._team.rank == 0:  # Such work has effects, so it runs once in each process.
             results = await super().run(name, work, items, in_order)
-            await self._wait()
+            await self._team.wait()
         else:
             await self._own.run(name, work, [] if in_order else self._team.share(items))
-            await self._wait()
+            await self._team.wait()
             results = await super().run(name, work, items, in_order)
         self._sharing = False
         return results
 
-    async def _wait(self) -> None:
-        if failure := await asyncio.to_thread(self._team.meet):
-            raise failure
 
-
-def _serve(fabric: Fabric, order: _Order) -> MusexpError | None:
+def _serve(order: _Order, fabric: Fabric) -> MusexpError | None:
     team = _Team(fabric.global_rank, fabric.world_size)
     gpus.use_only(order.gpus[team.rank])
     show_log()
     try:
-        with Session() as session:
+        # The command says how to resume, and nothing on disk depends on a tidy exit.
+        with interruptible(lambda number: os._exit(128 + number)), Session() as session:
             _do_share(order, team, session)
     except MusexpError as failure:
         return team.meet(failure)
@@ -133,7 +151,7 @@ def _serve(fabric: Fabric, order: _Order) -> MusexpError | None:
 def _do_share(order: _Order, team: _Team, session: Session) -> None:
     config = validate(Config, order.config)
     blueprint = Blueprint(config, gather_material(config, session), session)
-    budget = budget_of(config.budget, order.spend)
+    budget = order.open_budget()
     if team.rank == 0:  # One process shows the progress of its share, as several would garble a terminal.
         from musexp.runners.runner import Runner
 
@@ -151,9 +169,11 @@ async def _build_and_test(blueprint: Blueprint, order: _Order, team: _Team, labs
         if plan.id not in order.missing_banks:
             return load_bank(SavedBank.open(plan.folder), blueprint.session)
         lab, builder = labs.open("build"), plan.method.builder
-        return await builder.learn(
-            plan.problems, replace(lab, stages=_SharedStages(lab.stages, builder.max_loss, team))
-        )
+        shared = replace(lab, stages=_SharedStages(lab.stages, builder.max_loss, team))
+        # Another job that needs this bank waits, and then finds its calls stored.
+        with blueprint.workspace.lock(f"bank-{plan.id}") if team.rank == 0 else nullcontext():
+            await team.wait()
+            return await builder.learn(plan.problems, shared)
 
     banks = iter([await obtain(plan) for plan in blueprint.banks])
     if order.test:

@@ -4,7 +4,7 @@ import atexit
 import logging
 import traceback
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
@@ -12,9 +12,10 @@ from omegaconf import DictConfig
 
 from musexp.config.checking import check_config
 from musexp.config.composer import make_importable
-from musexp.config.schema import Config
+from musexp.config.schema import BudgetLimits, Config
 from musexp.core.errors import MusexpError, SweepStopped
 from musexp.experiment import Ending, run_experiment
+from musexp.models.calls import Budget
 from musexp.pipeline.job import Blueprint, Job
 from musexp.pipeline.material import gather_material
 from musexp.pipeline.session import Session
@@ -23,6 +24,7 @@ from musexp.store.files import replace_file
 from musexp.store.sweeps import Sweep
 from musexp.sweep import gpus
 from musexp.sweep.budget import budget_of
+from musexp.sweep.stopping import Brake, BrakedBudget
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +40,10 @@ class Task:
     """If there are any, each of the launcher's processes takes one."""
 
     def __call__(self, composed: DictConfig) -> None:
-        """Records how the job ended, and raises nothing: Hydra would keep only the first job's traceback."""
+        """Records how the job ended, since Hydra would show only the first job's traceback."""
         sweep, number = Sweep.open(self.sweep_folder), HydraConfig.get().job.num
-        stop = self.sweep_folder / "stopped"
-        if stop.exists():
+        brake = Brake(self.sweep_folder)
+        if brake.holds:
             return
         if self.gpu_shares:
             gpus.claim(self.gpu_shares, self.sweep_folder / "gpus")
@@ -57,23 +59,23 @@ class Task:
             failure = refusal
             sweep.record(number, status="failed", error=str(failure))
         except Exception as crash:
-            log.exception("Job %d crashed: %r", number + 1, crash)
+            log.exception("Job %d crashed with %s.", number + 1, type(crash).__name__)
             _record_crash(sweep, number, crash)
             return
         else:
             failure = ending.failure if ending else None
             _record_ending(sweep, number, ending)
         if isinstance(failure, SweepStopped):
-            replace_file(stop, str(failure).encode())
+            brake.hold_waiting_jobs(str(failure))
 
     def _work(self, config: Config, session: Session, name: str) -> Ending | None:
         """A job that only builds has no run to end."""
-        spend = self.sweep_folder / "spend"
+        open_budget = partial(_open_budget, config.budget, self.sweep_folder, elsewhere=self.session is None)
         if config.devices > 1:
             from musexp.sweep.shards import work_ahead
 
-            work_ahead(_blueprint(config, session), spend, test=not self.build_only)
-        budget = budget_of(config.budget, spend)
+            work_ahead(_blueprint(config, session), open_budget, test=not self.build_only)
+        budget = open_budget()
         if not self.build_only:
             return run_experiment(config, session, budget, name, self.sweep_folder.name)
 
@@ -81,6 +83,11 @@ class Task:
 
         Job(_blueprint(config, session), Runner(session.loop, config.workspace, ()), budget).build()
         return None
+
+
+def _open_budget(limits: BudgetLimits, sweep_folder: Path, elsewhere: bool) -> Budget | None:
+    budget = budget_of(limits, sweep_folder / "spend")
+    return BrakedBudget(Brake(sweep_folder), budget) if elsewhere else budget
 
 
 def _blueprint(config: Config, session: Session) -> Blueprint:
@@ -98,7 +105,9 @@ def _record_ending(sweep: Sweep, number: int, ending: Ending | None) -> None:
 def _record_crash(sweep: Sweep, number: int, error: BaseException) -> None:
     path = sweep.folder / str(number) / "traceback.txt"
     replace_file(path, "".join(traceback.format_exception(error)).encode())
-    sweep.record(number, status="failed", error=f"{type(error).__name__}: {error} (traceback in {path})")
+    # Another process's crash arrives with its whole traceback as the message.
+    cause = str(error).strip().rpartition("\n")[2] if "Traceback" in str(error) else error
+    sweep.record(number, status="failed", error=f"{type(error).__name__}: {cause} (traceback in {path})")
 
 
 @cache

@@ -1,17 +1,25 @@
 import re
+import signal
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from musexp import api
 from musexp.config.composer import Composer
+from musexp.core.errors import Interrupted, StoreError
 from musexp.store.sweeps import list_sweeps
+from musexp.store.workspace import Workspace
 from musexp.sweep import gpus
+from musexp.sweep.stopping import Brake
+from musexp.sweep.task import Task
 from tests.sweep.watched import notes_in
 
 OWN_AGENT = [f"--config-dir={Path(__file__).parent}", "agent=cot"]
 SWEEP = ["-m", *OWN_AGENT, "agent._target_=watched.Watched", "memory=muse", "memory.retrieval.width=1,2"]
 TRAINING_PROBLEMS = 4
+LONE_WORKER = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=1"]
+HAS_RAY = find_spec("hydra_plugins.hydra_ray_launcher") is not None
 
 
 @pytest.fixture
@@ -44,6 +52,55 @@ def test_submitit_requeues_a_job_whose_time_is_up(launch, tmp_path):
     (tmp_path / "timeout").touch()
     _, notes = launch("hydra/launcher=submitit_local")
     assert len({note["process"] for note in notes}) == 3
+
+
+@pytest.mark.skipif(not HAS_RAY, reason="needs the `ray` extra")
+def test_ray_gives_each_job_its_own_gpu(launch, monkeypatch, tmp_path):
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Keeps Ray on loopback, on Linux too.
+    import ray
+
+    # Without this file Ray asks cloud providers' metadata addresses where it runs, even with its statistics off.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    small = "num_cpus=2", "num_gpus=2", "object_store_memory=200000000", "include_dashboard=false"
+    init = [f"++hydra.launcher.ray.init.{each}" for each in (*small, "address=local")]
+    try:
+        _, notes = launch("hydra/launcher=ray_gpu_per_job", *init)
+    finally:
+        ray.shutdown()
+    assert sorted({note["process"]: note["gpus"] for note in notes}.values()) == ["3", "5"]
+
+
+def test_a_job_elsewhere_starts_no_call_once_its_command_is_interrupted(musexp, server):
+    """joblib's lone worker is this process, and a stand-in for the signal spares it."""
+
+    def interrupt(body):
+        Brake(list_sweeps(Workspace(musexp.folder / "workspace"))[0].folder).halt_all_jobs()
+
+    server.script = interrupt
+    stopped = musexp("-m", "agent=cot", "seed=0,1", "concurrency=1", *LONE_WORKER, fails=True)
+    assert (len(stopped.requests), stopped.results.calls.made, stopped.results.status) == (1, 1, "incomplete")
+    assert "1 of 2 jobs did not run" in stopped.output
+
+
+def test_an_interrupted_command_halts_its_jobs(musexp, monkeypatch):
+    def interrupted(*_):
+        raise Interrupted(signal.SIGTERM)
+
+    monkeypatch.setattr(Task, "__call__", interrupted)
+    with pytest.raises(SystemExit):
+        api.run(*musexp.arguments(*LONE_WORKER))
+    assert Brake(list_sweeps(Workspace(musexp.folder / "workspace"))[0].folder).halts
+
+
+def test_a_job_that_cannot_reach_the_workspace_is_named(musexp, monkeypatch):
+    def unshared(*_):
+        raise StoreError("There is no sweep.json here.")
+
+    monkeypatch.setattr(Task, "__call__", unshared)
+    assert "StoreError: There is no sweep.json here." in musexp(*LONE_WORKER, fails=True).output
 
 
 def test_the_slurm_config_fits_its_plugin_and_requeues():
@@ -96,6 +153,6 @@ def test_fewer_processes_than_gpus_get_several_each():
     assert gpus.divide([], 2) == ("", "")
 
 
-@pytest.mark.skipif(find_spec("hydra_plugins.hydra_ray_launcher"), reason="Ray's plugin is installed")
+@pytest.mark.skipif(HAS_RAY, reason="Ray's plugin is installed")
 def test_a_launcher_without_its_plugin_names_the_extra(musexp):
     assert "pip install -e '.[ray]'" in musexp("hydra/launcher=ray_gpu_per_job", fails=True).output

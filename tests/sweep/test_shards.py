@@ -1,6 +1,5 @@
 import json
 import re
-import socket
 
 import pytest
 
@@ -10,9 +9,8 @@ from tests.support.command import CommandLine
 
 @pytest.fixture
 def musexp(tmp_path, server, capfd, monkeypatch):
-    """Hears the processes that the command starts, and keeps them on the CPU and on loopback."""
+    """Hears the processes that the command starts, and keeps them on the CPU."""
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))
     command_line = CommandLine(tmp_path, server, capfd)
     command_line.use_problems(14)
     return command_line
@@ -43,7 +41,7 @@ def test_a_build_is_shared_too_and_resumes_after_a_spent_budget(musexp):
     alone = musexp(*typed, workspace="alone")
     stopped = musexp(*typed, "devices=2", "budget.calls=20", fails=True)
     assert "budget.calls=20 is spent" in stopped.output
-    assert len(stopped.requests) == 20
+    assert (len(stopped.requests), stopped.results.status) == (20, "incomplete")
 
     shared = musexp(*typed, "devices=2")
     assert min(made_by_devices(shared)) > 0

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import multiprocessing
 import os
 import signal
 from pathlib import Path
@@ -27,9 +28,11 @@ class Watched(ChainOfThought):
 class Fragile(ChainOfThought):
     fault: str = "nothing"
 
-    async def solve(self, query, brief):
-        if self.fault == "death":
+    def model_post_init(self, context):
+        if self.fault == "death" and multiprocessing.current_process().name.startswith("Loky"):
             os._exit(9)
+
+    async def solve(self, query, brief):
         if self.fault != "nothing":
             raise RuntimeError(f"broken by {self.fault}")
         return await super().solve(query, brief)
