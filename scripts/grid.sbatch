@@ -36,21 +36,37 @@ mkdir -p "$workspace/logs"
 CUDA_VISIBLE_DEVICES=$(IFS=,; echo "${gpus[*]:0:6}") "${VLLM:-vllm}" serve Qwen/Qwen3-VL-32B-Instruct \
     --host 127.0.0.1 --port 8000 --tensor-parallel-size 2 --data-parallel-size 3 --max-model-len 65536 \
     --enable-auto-tool-choice --tool-call-parser hermes >>"$workspace/logs/solver.log" 2>&1 &
+declare -A servers=([solver]=$!)
 CUDA_VISIBLE_DEVICES=${gpus[6]} "${VLLM:-vllm}" serve Qwen/Qwen3-VL-Embedding-8B \
     --host 127.0.0.1 --port 8001 --runner pooling --max-model-len 32768 >>"$workspace/logs/embedder.log" 2>&1 &
+servers[embedder]=$!
 
 # The solver also writes the memory, since an offline node cannot reach a hosted reasoner.
 settings=(
     -m "experiment=$experiment" concurrency=192 reasoner=none
     backbone=qwen3_vl_32b backbone.wait_for_server=1800
     embedder=qwen3_vl_8b_vllm embedder.wait_for_server=1800
-    "$@"
 )
+if [[ $experiment == dgmem_* ]]; then
+    settings+=(judge.base_url=http://localhost:8000/v1) # Its judge is the solver's model.
+fi
+settings+=("$@")
 
-# In the background, as bash runs a trap at once only while it is in `wait`. Tools and indexes take the last GPU.
+# In the background, as a command in the foreground would hold up the traps. Tools and indexes take the last GPU.
 on_last_gpu() {
     CUDA_VISIBLE_DEVICES=${gpus[7]} "${MUSEXP:-.venv/bin/musexp}" "$@" &
-    wait $!
+    local command=$! name
+    while kill -0 "$command" 2>/dev/null; do
+        # musexp would wait half an hour for a dead server, on eight idle GPUs.
+        for name in "${!servers[@]}"; do
+            if ! kill -0 "${servers[$name]}" 2>/dev/null; then
+                echo "The $name's server has ended. See $workspace/logs/$name.log." >&2
+                exit 1
+            fi
+        done
+        sleep 0.2
+    done
+    wait "$command"
 }
 
 on_last_gpu check "${settings[@]}"

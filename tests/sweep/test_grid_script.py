@@ -11,14 +11,15 @@ from musexp.config.jobs import expand
 from tests.support.fixtures import ROOT
 
 NOTE = 'echo "$CUDA_VISIBLE_DEVICES $(basename "$0") ${*@Q}" >>calls'
+SERVE = "exec sleep 60"
 AWAIT_SERVERS = '[[ $1 != check ]] || until [[ $(grep -c "vllm .serve" calls) == 2 ]]; do sleep 0.05; done'
 
 
 @pytest.fixture
 def submit(tmp_path):
-    def submit(during_sweep):
+    def submit(during_sweep, experiment="muse_depth_width", serving=SERVE):
         stand_ins = {
-            "vllm": "exec sleep 60",
+            "vllm": serving,
             "scontrol": "",
             "musexp": f"{AWAIT_SERVERS}\n[[ $1 != -m ]] || {{ {during_sweep}; }}",
         }
@@ -27,7 +28,7 @@ def submit(tmp_path):
             (tmp_path / name).chmod(0o755)
         env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "MUSEXP": "musexp", "SLURM_JOB_ID": "77"}
         env["CUDA_VISIBLE_DEVICES"] = "a,b,c,d,e,f,g,h"
-        command = [ROOT / "scripts" / "grid.sbatch", "muse_depth_width", "workspace=my runs"]
+        command = [ROOT / "scripts" / "grid.sbatch", experiment, "workspace=my runs"]
         status = subprocess.run(command, cwd=tmp_path, env=env, timeout=30).returncode
         return status, [shlex.split(line) for line in (tmp_path / "calls").read_text().splitlines()]
 
@@ -45,6 +46,20 @@ def test_each_model_has_its_gpus_and_the_config_matches_what_is_served(submit):
     assert config.roles["reasoner"] == config.backbone
     assert (sweep[0], check[3:]) == ("h", sweep[2:])
     assert (status, report[2:4]) == (1, ["report", "my runs"])
+
+
+def test_the_solver_is_also_dgmems_judge(submit):
+    status, calls = submit("true", "dgmem_alpha")
+    (sweep,) = (call for call in calls if call[2] == "-m")
+    config = expand(Composer(), [*sweep[3:], "memory=none", "benchmark=mmmu"], multirun=True).jobs[0].config
+    assert (status, config.judge.model, config.judge.base_url) == (0, config.backbone.model, config.backbone.base_url)
+
+
+def test_a_server_that_dies_frees_the_node_at_once(submit, capfd):
+    dies_in_the_sweep = f'[[ $2 == *Embedding* ]] || {SERVE}\nuntil grep -q "musexp .-m" calls; do sleep 0.05; done'
+    status, calls = submit("exec sleep 60", serving=dies_in_the_sweep)
+    assert (status, calls[-1][2]) == (1, "-m")
+    assert "my runs/logs/embedder.log" in capfd.readouterr().err
 
 
 def test_the_job_queues_itself_again_when_its_time_is_up(submit):
