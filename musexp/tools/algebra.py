@@ -10,7 +10,7 @@ import sympy
 from sympy.core.alphabets import greeks
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
-from musexp.tools.boxes import BadCall
+from musexp.tools.errors import BadCall
 from musexp.tools.formulas import Notation
 
 MAX_CHARACTERS = 2000
@@ -75,19 +75,45 @@ def _solved(relations: list[Any], named: list[Any]) -> str:
     if not residues:
         return "True wherever both sides are defined."
     # Asked for fewer unknowns than there are equations, SymPy would report no solution.
-    solutions = sympy.solve(residues, named if len(named) >= len(residues) else present, dict=True)
-    lines = [", ".join(f"{symbol} = {_written(value)}" for symbol, value in each.items()) for each in solutions]
-    if lines and sympy.Tuple(*residues).has(TrigonometricFunction):
-        lines.append("(Further solutions may differ from these by whole periods.)")
-    return "\n".join(lines) or "Found no real solution."
+    unknowns = named if len(named) >= len(residues) else present
+    if len(residues) == len(present) == 1 and (roots := _real_roots(residues[0], present[0])) is not None:
+        return _listed([{present[0]: root} for root in roots]) or "There is no real solution."
+    solutions = [each for each in sympy.solve(residues, unknowns, dict=True) if not any(map(_complex, each.values()))]
+    if solutions and sympy.Tuple(*residues).has(TrigonometricFunction):
+        return f"{_listed(solutions)}\n(Further solutions may differ from these by whole periods.)"
+    return _listed(solutions) or "Found no real solution, though one without a closed form may exist."
+
+
+def _real_roots(residue: Any, unknown: Any) -> list[Any] | None:
+    """Of a polynomial with rational coefficients. `solve` would miss those that radicals cannot express."""
+    polynomial = residue.as_poly(unknown)
+    if polynomial is None or not all(each.is_Rational for each in polynomial.coeffs()):
+        return None
+    return list(dict.fromkeys(polynomial.real_roots()))
+
+
+def _complex(value: Any) -> bool:
+    """`solve` keeps a root unless it can prove that it is not real."""
+    return bool(value.is_number and _decimal(value).is_real is False)
+
+
+def _listed(solutions: list[dict[Any, Any]]) -> str:
+    return "\n".join(", ".join(f"{name} = {_written(value)}" for name, value in each.items()) for each in solutions)
 
 
 def _written(value: Any) -> str:
     if value.has(sympy.zoo, sympy.nan):
         return "undefined"
     if value.is_number and value.is_finite is not False and not value.is_Integer:
-        return f"{value} ≈ {value.evalf(12, chop=1e-300)}"
+        return f"{value} ≈ {_decimal(value)}"
     return str(value)
+
+
+def _decimal(value: Any) -> Any:
+    """Without the imaginary part that rounding leaves in a real root of a cubic."""
+    number = value.evalf(12, chop=1e-300)
+    real, imaginary = number.as_real_imag()
+    return real if number.is_finite and abs(imaginary) <= 1e-12 * abs(real) else number
 
 
 def _symbol(name: str) -> Any:

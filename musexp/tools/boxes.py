@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from musexp.core.picture import Size
 from musexp.models.backbone import BoxConvention
+from musexp.tools.errors import BadCall
 
 WORDING: dict[BoxConvention, str] = {
     "unit": "[left, top, right, bottom] as fractions of the image's width and height, from 0 to 1",
@@ -16,13 +17,6 @@ WORDING: dict[BoxConvention, str] = {
 }
 OVERSHOOT = 0.05
 """How far past an edge, as a share of the side, a coordinate is still taken to mean that edge."""
-
-
-class BadCall(Exception):
-    """The model's call cannot be carried out. The message, which says what to change, becomes the observation."""
-
-    def __str__(self) -> str:
-        return f"Error: {self.args[0]}"
 
 
 class Box(NamedTuple):

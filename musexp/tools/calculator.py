@@ -9,7 +9,7 @@ from decimal import Context
 from fractions import Fraction
 
 from musexp.tools.base import Desk, Observation
-from musexp.tools.boxes import BadCall
+from musexp.tools.errors import BadCall
 from musexp.tools.formulas import Notation
 from musexp.tools.typed import Phrase, ToolArguments, TypedTool
 

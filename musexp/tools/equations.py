@@ -8,7 +8,7 @@ from musexp.core.errors import CallFailed
 from musexp.core.hashing import fingerprint
 from musexp.core.worker import Worker, WorkerError
 from musexp.tools.base import Desk, Observation
-from musexp.tools.boxes import BadCall
+from musexp.tools.errors import BadCall
 from musexp.tools.typed import Phrase, ToolArguments, TypedTool
 
 if TYPE_CHECKING:

@@ -12,7 +12,8 @@ from musexp.core.chat import JsonSchema, ToolSpec
 from musexp.core.picture import Picture
 from musexp.models.backbone import BoxConvention
 from musexp.tools.base import Desk, Observation, Tool
-from musexp.tools.boxes import WORDING, BadCall
+from musexp.tools.boxes import WORDING
+from musexp.tools.errors import BadCall
 
 MAX_CHARACTERS = 20_000
 MAX_FAULTS = 4

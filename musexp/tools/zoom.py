@@ -10,7 +10,8 @@ from pydantic import Field, PositiveInt
 
 from musexp.core.picture import Picture
 from musexp.tools.base import Desk, Observation
-from musexp.tools.boxes import BadCall, Box
+from musexp.tools.boxes import Box
+from musexp.tools.errors import BadCall
 from musexp.tools.typed import Coordinates, ImageId, ToolArguments, TypedTool
 
 MAX_ASPECT = 100

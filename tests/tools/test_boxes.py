@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from musexp.tools.boxes import WORDING, BadCall, Box, Ruler
+from musexp.tools.boxes import WORDING, Box, Ruler
+from musexp.tools.errors import BadCall
 
 
 def ruler(convention):

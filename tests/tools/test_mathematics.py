@@ -5,9 +5,9 @@ import pytest
 from musexp.core.pool import Pool
 from musexp.tools.algebra import answer
 from musexp.tools.base import Desk, Workbench
-from musexp.tools.boxes import BadCall
 from musexp.tools.calculator import Calculator
 from musexp.tools.equations import SolveMathEquation
+from musexp.tools.errors import BadCall
 from tests.support.scenes import use
 
 CODE = [
@@ -34,6 +34,7 @@ CODE = [
         ("2^-2", "0.25"),
         ("6 × 7 ÷ 2 − 1", "20"),
         ("2(3 + 4)(1 + 1)", "28"),
+        ("2²³ + 5 × 10⁻¹", "8388608.5"),
         ("1.5e3 + 2e-1", "1500.2"),
         ("2π * 3²", "56.5486677646163"),
         ("math.sqrt(16) + log10(1000) + sin(radians(30))", "7.5"),
@@ -88,8 +89,10 @@ async def test_the_calculator_refuses_quickly_and_says_why(desk, expression, fau
         ("x + y = 3, x - y = 1 for x and y", "x = 2, y = 1"),
         ("a*x = b for x", "x = b/a"),
         ("abs(theta) = 2", "theta = -2\ntheta = 2"),
-        ("x^2 = -1", "Found no real solution."),
-        ("x = x + 1", "Found no real solution."),
+        ("x^2 = -1", "There is no real solution."),
+        ("x = x + 1", "There is no real solution."),
+        ("(x - 1)^2 = 0", "x = 1"),
+        ("sqrt(x) = -1", "Found no real solution, though one without a closed form may exist."),
         ("2(x + 1) = 2x + 2", "True wherever both sides are defined."),
         ("sin(x) = 0", "x = 0\nx = pi ≈ 3.14159265359\n(Further solutions may differ from these by whole periods.)"),
         ("x^2 ≤ 4", "Interval(-2, 2)"),
@@ -106,6 +109,21 @@ async def test_the_calculator_refuses_quickly_and_says_why(desk, expression, fau
 )
 def test_algebra_gives_the_right_answer(query, result):
     assert answer(query) == result
+
+
+@pytest.mark.parametrize(
+    ("query", "roots"),
+    [
+        ("x^5 - x - 1 = 0", [1.167304]),
+        ("x^3 - 2x - 5 = 0", [2.094551]),
+        ("x^3 - 3x + 1 = 0", [-1.879385, 0.347296, 1.532089]),
+        ("x^2 - 2 = 5/x", [2.094551]),
+        ("x^2 + 1/x = 3", [-1.879385, 0.347296, 1.532089]),
+    ],
+)
+def test_an_equation_gives_all_of_its_real_roots_and_no_other(query, roots):
+    found = [float(line.partition("≈")[2]) for line in answer(query).splitlines()]
+    assert sorted(found) == pytest.approx(roots, abs=1e-6)
 
 
 @pytest.mark.parametrize(

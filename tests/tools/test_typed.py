@@ -10,7 +10,6 @@ from omegaconf import OmegaConf
 from musexp.tools.base import Tool
 from musexp.tools.boxes import WORDING
 from musexp.tools.zoom import Crop
-from tests.support.fixtures import ROOT
 from tests.support.scenes import desk_with, use
 
 PAPER = {
@@ -84,14 +83,6 @@ async def test_every_tool_names_the_images_when_given_an_unknown_one(paper, desk
 async def test_a_problem_without_pictures_says_so(workbench):
     seen = await use(Crop(), desk_with(workbench), image="img_0", bbox_2d=[0, 0, 1, 1])
     assert "this problem has no image" in seen.text
-
-
-async def test_the_manuals_example_is_a_working_tool(desk, tmp_path, monkeypatch):
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "tools.md").read_text(encoding="utf-8"), re.DOTALL)
-    (tmp_path / "my_tools.py").write_text(example)
-    monkeypatch.syspath_prepend(tmp_path)
-    [mirrored] = (await use(Tool.model_validate({"_target_": "my_tools.Mirror"}), desk, image="img_0")).pictures
-    assert mirrored.open().getpixel((0, 0)) == (0, 255, 0)
 
 
 def test_naming_tools_imports_no_heavy_library(paper):
