@@ -7,6 +7,7 @@ context_tokens: 8192
 max_images: 8
 system_role: false
 terse_tools: true
+unforced_start: "Answer:"  # It never calls a tool unasked, so under agent=react it answers at once.
 processor:  # One 512-pixel tile of 64 tokens for an image; the model's own default is up to 17 tiles.
   do_image_splitting: false
   size: {longest_edge: 512}
