@@ -1,7 +1,6 @@
 """The Python API. Work runs on a loop of its own, so all of it can be called where a loop already runs."""
 
 import asyncio
-import io
 import logging
 import shlex
 import signal
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 from PIL.Image import Image
 
 from musexp.analysis.comparison import compare
-from musexp.analysis.frame import predictions_frame, runs_frame
+from musexp.analysis.frame import predictions_frame, runs_frame, table_frame
 from musexp.analysis.report import write_report
 from musexp.analysis.selection import Selection, banks_of, filter_runs, select
 from musexp.analysis.settings import parse_filter
@@ -115,13 +114,8 @@ class Runs:
 
         The baseline is the runs that match these filters, or else the experiment's own, or else no memory.
         """
-        from pandas import read_csv
-
-        table = comparison_table(compare(self._runs, self._spec(baseline).baseline, missing=self._selection.missing))
-        names = dict.fromkeys(("section", "setting", "runs"), str)
-        frame = read_csv(io.StringIO(table.csv()), dtype=names, keep_default_na=False, na_values=[""])
-        frame.attrs["notes"] = list(table.notes)
-        return frame
+        compared = compare(self._runs, self._spec(baseline).baseline, missing=self._selection.missing)
+        return table_frame(comparison_table(compared))
 
     def figures(self, *baseline: str) -> dict[str, "Figure"]:
         """Every figure that these runs allow, by the name that it has in a report."""

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from musexp.analysis.notation import row_numbers
 from musexp.analysis.rows import Row, pool_seeds
-from musexp.analysis.settings import Filter, as_overrides, differing, facts_of, matches
+from musexp.analysis.settings import Filter, as_overrides, differing, facts_of, full_key, matches
 from musexp.analysis.statistics import Difference, holm, paired_difference
 from musexp.store.runs import Run
 from musexp.store.sweeps import Job
@@ -44,14 +45,27 @@ def compare(runs: Sequence[Run], baseline: Filter | None = None, *, missing: Seq
     jobs that left no run, to be named beside the rows.
     """
     rows = pool_seeds(runs)
-    chosen = [row for row in rows if baseline and any(matches(facts_of(run), baseline) for run in row.runs)]
-    if baseline:
-        baselines = {row: most_like(row, chosen) for row in rows if row not in chosen}
-    else:
-        baselines = {row: without_memory(row, rows) for row in rows}
-    contrasts = _contrasts(baselines)
-    notes = [f"No run matches the baseline {as_overrides(baseline)}."] if baseline and not chosen else []
-    return Comparison(rows, contrasts, missing, notes)
+    baselines = baselines_of(rows, baseline)
+    lacking = row_numbers(row.number for row, other in baselines.items() if other is None)
+    notes = [f"{lacking}: no run to pair with has {as_overrides(baseline)}."] if baseline and lacking else []
+    return Comparison(rows, _contrasts(baselines), missing, notes)
+
+
+def baselines_of(rows: Sequence[Row], baseline: Filter | None) -> dict[Row, Row | None]:
+    """For each row that does not itself match `baseline`.
+
+    It is on the row's own backbone unless the filter names a backbone or a run. Otherwise, where a baseline's job
+    had failed, the gap between two models would pass as a memory's gain.
+    """
+    if not baseline:
+        return {row: without_memory(row, rows) for row in rows}
+    chosen = [row for row in rows if any(matches(facts_of(run), baseline) for run in row.runs)]
+    anywhere = not {"backbone.model", "id"}.isdisjoint(map(full_key, baseline))
+    return {
+        row: most_like(row, [other for other in chosen if anywhere or other.backbone == row.backbone])
+        for row in rows
+        if row not in chosen
+    }
 
 
 def compare_ablations(runs: Sequence[Run]) -> Comparison:

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from statistics import fmean
 
+from pydantic import JsonValue
+
 from musexp.analysis import notation
 from musexp.analysis.published import Reported
-from musexp.analysis.rows import Row, by_section, mark_notes, mean_price
+from musexp.analysis.rows import Row, mark_notes, mean_price
 from musexp.analysis.settings import Filter, full_key, is_wanted, part_of, telling_keys, text_of
 from musexp.analysis.table import Column, Line, Table
 from musexp.core.usage import Usage
@@ -66,13 +68,11 @@ def cost_table(rows: Sequence[Row]) -> Table:
 
 def departures_table(rows: Sequence[Row], protocol: Filter) -> Table:
     """Rows that depart in the same way share a line."""
-    lines = []
-    for section, members in by_section(rows if protocol else ()).items():
-        numbers = defaultdict(list)
-        for row in members:
-            for departure in list(_departures(row, protocol)) or [("no departure", None, None)]:
-                numbers[departure].append(f"#{row.number}")
-        lines += [Line(section, [*departure, ", ".join(each)]) for departure, each in numbers.items()]
+    numbers = defaultdict(list)
+    for row in rows if protocol else ():
+        for departure in list(_departures(row, protocol)) or [("no departure", None, None)]:
+            numbers[departure].append(row.number)
+    lines = [Line("", [*departure, notation.row_numbers(each)]) for departure, each in numbers.items()]
     columns = [Column("Setting"), Column("Protocol"), Column("Used"), Column("Rows")]
     return Table("departures", "Departures from the experiment's protocol", columns, lines)
 
@@ -138,10 +138,20 @@ def _departures(row: Row, protocol: Filter) -> Iterator[tuple[str, str | None, s
     for name, wanted in protocol.items():
         key = full_key(name)
         value = row.settings.get(key)
-        if _binds(key, row) and not is_wanted(value, wanted):
-            choices = wanted if isinstance(wanted, list) and not isinstance(value, list) else [wanted]
+        if not _binds(key, row) or is_wanted(value, wanted):
+            continue
+        if isinstance(value, list) and isinstance(wanted, list):
+            yield name, _beyond(wanted, value), _beyond(value, wanted)
+        else:
+            choices = wanted if isinstance(wanted, list) else [wanted]
             texts = ["not set" if each is None else text_of(each) for each in (value, *choices)]
             yield name, " or ".join(texts[1:]), texts[0]
+
+
+def _beyond(items: Sequence[JsonValue], others: Sequence[JsonValue]) -> str:
+    """Two long lists, such as of tools, are told apart by what only one of them has."""
+    own = [text_of(item) for item in items if item not in others]
+    return f"with {', '.join(own)}" if own else "without"
 
 
 def _binds(key: str, row: Row) -> bool:

@@ -1,8 +1,10 @@
 """Run records as pandas frames."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from musexp.analysis.table import Table
 from musexp.store.runs import Prediction, Results, Run
 
 if TYPE_CHECKING:
@@ -24,6 +26,16 @@ def predictions_frame(runs: Sequence[Run]) -> "DataFrame":
 
     frame = DataFrame([_setup(run.results) | _prediction_row(each) for run in runs for each in run.predictions])
     return frame if frame.empty else frame.astype({"correct": "boolean", "window": "Int64"})
+
+
+def table_frame(table: Table) -> "DataFrame":
+    """The columns of its CSV file, with its notes in `attrs`."""
+    from pandas import DataFrame
+
+    fields, *lines = table.data()
+    frame = DataFrame([[math.nan if value is None else value for value in line] for line in lines], columns=fields)
+    frame.attrs["notes"] = list(table.notes)
+    return frame
 
 
 def _setup(results: Results) -> dict[str, object]:

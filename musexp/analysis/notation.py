@@ -1,6 +1,8 @@
 """How tables and figures write numbers. Accuracies are stored from 0 to 1, and read as percentages."""
 
 import re
+from collections.abc import Iterable
+from itertools import groupby
 
 from musexp.analysis.statistics import Interval
 
@@ -37,7 +39,16 @@ def count(number: float) -> str:
 
 
 def setting(number: float) -> str:
-    return str(number).removesuffix(".0")
+    return count(number) if number >= 1e5 else str(number).removesuffix(".0")
+
+
+def row_numbers(numbers: Iterable[int]) -> str:
+    """As in `#1, #3–6`."""
+    spans = []
+    for _, pairs in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
+        span = [number for _, number in pairs]
+        spans += [f"#{span[0]}–{span[-1]}"] if len(span) > 2 else [f"#{number}" for number in span]
+    return ", ".join(spans)
 
 
 def one_line(text: str) -> str:

@@ -72,6 +72,8 @@ class Row:
     """The keys that tell it from the other rows."""
     test: str
     """Names the test problems."""
+    leaves_one_out: bool = False
+    """Its bank came from all the comparison's other benchmarks, which makes it one method across them."""
 
     @property
     def test_set(self) -> str:
@@ -103,7 +105,8 @@ class Row:
         keys = [key for key in self.shown if key not in ("memory.name", "backbone.model", *hidden)]
         keys = [key for key in keys if not is_default_part(key, self.settings)]
         memory = NO_MEMORY if self.memory == "none" else self.memory
-        return f"{memory} {describe(self.settings, keys, [*self.settings, *keys])}".strip()
+        values = {**self.settings, "source.name": "others"} if self.leaves_one_out else self.settings
+        return f"{memory} {describe(values, keys, [*self.settings, *keys])}".strip()
 
     @property
     def marks(self) -> str:
@@ -150,7 +153,9 @@ class Row:
 
     @property
     def advised(self) -> float:
-        return fmean(run.results.advised for run in self.runs)
+        """The share of answered problems, so that a seed which answered few counts for little."""
+        answered = [run.results.n - run.results.outcomes["errored"] for run in self.runs]
+        return fmean([run.results.advised for run in self.runs], answered) if any(answered) else 0.0
 
     @property
     def tokens(self) -> float:
@@ -198,8 +203,17 @@ def pool_seeds(runs: Sequence[Run]) -> list[Row]:
         shown = [key for key in telling_keys(own, settings) if part_of(key) not in _TEST_PARTS]
         if agents_with_memory == {own["agent.name"]}:  # Only the exceptions need to name their agent.
             shown = [key for key in shown if key != "agent.name"]
-        rows.append(Row(number, pool, own, (*shown, *test.varying), test.name))
+        rows.append(Row(number, pool, own, (*shown, *test.varying), test.name, _leaves_one_out(own, settings)))
     return rows
+
+
+def _leaves_one_out(own: Flat, settings: Sequence[Flat]) -> bool:
+    def sources(each: Flat) -> set[str]:
+        return set(text_of(each["source.name"]).split("+")) if "source.name" in each else set()
+
+    tested = {text_of(each["benchmark.name"]) for each in settings}
+    others = tested.union(*map(sources, settings)) - {text_of(own["benchmark.name"])}
+    return len(tested) > 1 and sources(own) == others
 
 
 def _without_seed(run: Run) -> Flat:

@@ -24,7 +24,7 @@ _INCIDENTAL = re.compile(r"\+*(budget|concurrency|logger|workspace|\w+\.base_url
 class Selection:
     runs: list[Run]
     missing: list[Job]
-    """The jobs of the chosen sweeps that have no run."""
+    """The jobs of the chosen sweeps that have no run, or that failed when they were last tried."""
     spec: ReportSpec
 
 
@@ -80,17 +80,23 @@ def _find_sweeps(workspace: Workspace, experiment: str | None, sweep: str | None
 
 
 def _newest_of(sweeps: Sequence[Sweep], workspace: Workspace) -> Selection:
-    """Where two sweeps ran the same job, or came to the same settings, the later one's run stands."""
+    """Where two sweeps ran the same job, or came to the same settings, the later one's run stands.
+
+    A later failure is kept too, or the run from before a method was edited would pass as the edited one's.
+    """
     latest: dict[frozenset[str], tuple[str, Run]] = {}
-    missing = {}
+    missing: dict[frozenset[str], Job] = {}
     for sweep in sweeps:
         for job in sweep.jobs:
             name = frozenset(text for text in job.overrides if not _INCIDENTAL.match(text))
             if job.run and (workspace.runs / job.run / "results.json").exists():
                 latest.pop(name, None)
+                missing.pop(name, None)
                 latest[name] = sweep.id, Run.open(workspace.runs / job.run)
-            else:
+            elif job.status == "failed":
                 missing[name] = job
+            elif name not in latest:  # A job of `musexp build` is complete, yet its test is still to come.
+                missing[name] = job.model_copy(update={"status": "waiting"})
     cells = [(fingerprint(run.results.test_set, settings_of(run)), sweep, run) for sweep, run in latest.values()]
     newest = {cell: sweep for cell, sweep, _ in cells}
     runs = {run.results.id: run for cell, sweep, run in cells if sweep == newest[cell]}
@@ -98,4 +104,4 @@ def _newest_of(sweeps: Sequence[Sweep], workspace: Workspace) -> Selection:
         spec = ReportSpec.model_validate(sweeps[-1].plan.report)
     except ValidationError as error:
         raise damaged(sweeps[-1].folder / "sweep.json", error) from error
-    return Selection(list(runs.values()), [job for name, job in missing.items() if name not in latest], spec)
+    return Selection(list(runs.values()), list(missing.values()), spec)

@@ -91,9 +91,12 @@ def sign_flip_test(gains: Sequence[float], groups: Sequence[str]) -> float:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjusted so that the chance of any false positive among them is at most the level."""
+    if len(p_values) < 2:
+        return list(p_values)
+
     from statsmodels.stats.multitest import multipletests
 
-    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+    return multipletests(p_values, method="holm")[1].tolist()
 
 
 def smallest_detectable_difference(

@@ -1,5 +1,6 @@
 """The main table: each row's accuracy, its difference from the baseline and its cost."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -79,20 +80,20 @@ def _notes(comparison: Comparison) -> Iterator[str]:
     rows_by_note = defaultdict(list)
     for row in comparison.rows:
         for note in _caveats(row, comparison):
-            rows_by_note[note].append(f"#{row.number}")
+            rows_by_note[note].append(row.number)
     for note, numbers in rows_by_note.items():
-        yield f"{', '.join(numbers)}: {note}"
+        yield f"{notation.row_numbers(numbers)}: {note}"
 
 
 def _caveats(row: Row, comparison: Comparison) -> Iterator[str]:
     """The differences that a row's label leaves out."""
     paired = comparison.contrasts.get(row)
-    others = defaultdict(list)
-    for other in dict.fromkeys(filter(None, [paired and paired.baseline, whole_memory(row, comparison.rows)])):
-        if keys := _unlabelled_differences(row, other):
-            others[", ".join(_change(key, row, other) for key in keys)].append(f"#{other.number}")
-    for changes, numbers in others.items():
-        yield f"unlike {' and '.join(numbers)}, {changes}."
+    if row.leaves_one_out:
+        yield f"source=others is {row.settings['source.name']}."
+    others = {whole_memory(row, comparison.rows): "the whole memory", paired and paired.baseline: "the baseline"}
+    for other, name in others.items():
+        if other and (keys := _unlabelled_differences(row, other)):
+            yield f"unlike {name}, {', '.join(_change(key, row, other) for key in keys)}."
     twin = next(other for other in comparison.rows if _same_parts(row, other))
     if len(_code(row)) > 1:
         yield "its seeds ran different code or prompts."
@@ -109,6 +110,8 @@ def _unlabelled_differences(row: Row, other: Row) -> list[str]:
     keys = differing([row.settings, other.settings])
     if not (row.settings.get("agent.tools") and other.settings.get("agent.tools")):
         keys = [key for key in keys if not key.startswith("agent.tools.")]
+    if "source" in parts:  # The label names the sources, and with them where they come from.
+        keys = [key for key in keys if not re.fullmatch(r"source\.[^.]+\.(name|hub_id|train_fraction)", key)]
     return [key for key in keys if key not in (*row.shown, *other.shown) and part_of(key) not in implied]
 
 

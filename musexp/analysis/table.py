@@ -111,14 +111,18 @@ class Table:
     def csv(self) -> str:
         file = io.StringIO()
         writer = csv.writer(file, lineterminator="\n")
-        fields = [column.fields or (column.header.lower().replace(" ", "_"),) for column in self.columns]
-        writer.writerow(["section", *(_csv_value(name) for names in fields for name in names)])
-        for line in self.lines:
-            values: list[object] = [line.section]
-            for names, value in zip(fields, line.values, strict=True):
-                values += value if isinstance(value, tuple) else [value] * len(names)
-            writer.writerow(map(_csv_value, values))
+        writer.writerows(map(_csv_value, values) for values in self.data())
         return file.getvalue()
+
+    def data(self) -> list[list[object]]:
+        """The names of its fields and then each line's values, neither rounded nor escaped."""
+        fields = [column.fields or (column.header.lower().replace(" ", "_"),) for column in self.columns]
+        data: list[list[object]] = [["section", *(name for names in fields for name in names)]]
+        for line in self.lines:
+            data.append([line.section])
+            for names, value in zip(fields, line.values, strict=True):
+                data[-1] += value if isinstance(value, tuple) else [value] * len(names)
+        return data
 
     def _for_people(self) -> tuple[list[Column], list[tuple[str, list[list[str]]]]]:
         """The columns that hold anything, and each section's cells as text."""

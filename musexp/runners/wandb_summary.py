@@ -3,7 +3,6 @@
 import io
 from typing import Any
 
-import pandas as pd
 import wandb
 from PIL import Image
 
@@ -18,9 +17,10 @@ def summary_of(workspace: Workspace, sweep_id: str) -> dict[str, Any]:
     selection = select(workspace, sweep=sweep_id)
     comparison = compare(selection.runs, selection.spec.baseline, missing=selection.missing)
     table = comparison_table(comparison)
+    fields, *lines = table.data()
     figures = every_figure(selection.runs, selection.spec.baseline)
     return {
-        "comparison": wandb.Table(dataframe=pd.read_csv(io.StringIO(table.csv()), dtype={"runs": str})),
+        "comparison": wandb.Table(fields, lines),
         "notes": wandb.Table(["note"], [[note] for note in table.notes]),
         **{f"figures/{name}": wandb.Image(Image.open(io.BytesIO(render(figure, "png")))) for name, figure in figures},
     }

@@ -81,7 +81,20 @@ def test_self_consistency_stands_beside_a_memory_with_every_difference_shown(wor
         "no memory": "no memory agent=self_consistency",
         "muse": "no memory agent=self_consistency",
     }
-    assert "names no agent has agent=react" in notes(runs) and "#2: unlike #1, agent.samples=5." in notes(runs)
+    assert "names no agent has agent=react" in notes(runs)
+    assert "#2: unlike the baseline, agent.samples=5." in notes(runs)
+
+
+def test_a_chosen_baseline_is_on_another_backbone_only_where_it_is_named(workspace):
+    runs = [add_run(workspace, HALF), add_run(workspace, ALL, "muse", {"backbone.model": "strong"})]
+    unpaired = compare(runs, {"memory": "none"})
+    assert (unpaired.contrasts, unpaired.notes) == ({}, ["#2: no run to pair with has memory=none."])
+    assert baselines(compare(runs, {"backbone": "solver"})) == {"muse": "no memory"}
+
+
+def test_a_seed_that_answered_nothing_does_not_lower_the_share_advised(workspace):
+    runs = [add_run(workspace, ALL, "muse"), add_run(workspace, ["errored"] * 8, "muse", seed=1, advised=0)]
+    assert [row.advised for row in pool_seeds(runs)] == [1]
 
 
 def test_ablations_and_controls_are_set_against_the_whole_memory(workspace):
@@ -93,7 +106,7 @@ def test_ablations_and_controls_are_set_against_the_whole_memory(workspace):
         add_run(workspace, HALF, "muse", {**whole, "control.name": "placebo"}),
     ]
     assert baselines(compare_ablations(runs)) == {"muse ablation=deep_only": "muse", "muse control=placebo": "muse"}
-    assert "unlike #2, memory.retrieval.width=1 (not 3)" in notes(runs)
+    assert "unlike the whole memory, memory.retrieval.width=1 (not 3)" in notes(runs)
 
 
 def test_a_row_names_the_benchmarks_that_its_bank_came_from(workspace):

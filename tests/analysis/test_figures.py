@@ -1,12 +1,15 @@
+from itertools import combinations
+
 import matplotlib
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.text import Text
 from pytest import approx
 
 from musexp.analysis import figures
 from musexp.analysis.statistics import accuracy_interval
-from tests.support.records import AWKWARD, add_bank, add_run, prediction, rule
+from tests.support.records import AWKWARD, add_bank, add_run, prediction, rule, simulated
 
 DEPTH, WIDTH = "memory.retrieval.depth", "memory.retrieval.width"
 
@@ -33,6 +36,29 @@ def test_a_curve_has_a_line_and_a_band_for_each_width_above_no_memory(workspace)
     band = panel.collections[0].get_paths()[0].vertices
     interval = accuracy_interval([1] * 3 + [0] * 7, list("abcdefghij"))
     assert sorted({y / 100 for x, y in band if x == 1}) == approx(interval)
+
+
+@pytest.mark.parametrize("draw", [figures.comparison, figures.categories, figures.cost])
+def test_a_papers_backbones_and_benchmarks_fit_a_page_with_no_title_cut_or_covered(workspace, draw):
+    runs = [
+        add_run(workspace, simulated(0.5, 4), memory, {"benchmark.name": benchmark, "backbone.model": backbone})
+        for backbone in ("Qwen/Qwen3-VL-32B-Instruct", "Qwen/Qwen3-VL-235B-A22B-Instruct", "Qwen/Qwen3.5-397B-A17B")
+        for benchmark in ("vstar", "mme_realworld_lite", "hrbench", "zoombench")
+        for memory in ("none", "trajectory_reflexion")
+    ]
+    figure = draw(runs)
+    figure.draw_without_rendering()
+    texts = [text for panel in figure.axes for text in panel.get_children() if isinstance(text, Text)]
+    titles = [text.get_window_extent() for text in texts if text.get_text()]
+    assert len(figure.axes) == 12 and figure.get_figwidth() <= 6.75 and figure.get_figheight() <= 9
+    assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 and box.y1 <= figure.bbox.y1 for box in titles)
+    centred = [panel.title.get_window_extent() for panel in figure.axes]
+    assert not any(one.overlaps(other) for one, other in combinations(centred, 2))
+
+
+def test_backbones_that_differ_only_in_their_owner_keep_it_in_a_figure(workspace):
+    runs = [add_run(workspace, [True], "none", {"backbone.model": name}) for name in ("mine/model", "theirs/model")]
+    assert [panel.get_title() for panel in figures.comparison(runs).axes] == ["mine/model", "theirs/model"]
 
 
 def test_the_heat_map_has_depth_down_width_across_and_a_blank_for_a_missing_run(workspace):

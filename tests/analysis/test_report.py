@@ -103,6 +103,14 @@ def test_a_later_sweep_replaces_and_completes_an_earlier_one(workspace):
     assert (chosen.runs, chosen.missing) == ([new, muse], [])
 
 
+def test_an_earlier_run_does_not_hide_that_its_job_has_since_failed(workspace):
+    old = add_run(workspace, [True], "muse")
+    add_sweep(workspace, "1", {"memory=muse": old}, "main")
+    add_sweep(workspace, "2", {"memory=muse": None}, "main")
+    chosen = select(workspace, experiment="main")
+    assert (chosen.runs, [job.status for job in chosen.missing]) == ([old], ["failed"])
+
+
 def test_two_runs_of_one_sweep_for_one_cell_are_refused_and_nothing_is_written(workspace, report, tmp_path):
     add_sweep(workspace, "1", {f"source.path={name}": add_run(workspace, [True], id=name * 12) for name in "ab"})
     status, output = report("--sweep", "1")

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from musexp.analysis import details
 from musexp.analysis.comparison import compare
-from musexp.analysis.frame import predictions_frame, runs_frame
+from musexp.analysis.frame import predictions_frame, runs_frame, table_frame
 from musexp.analysis.published import reported_figures
 from musexp.analysis.rows import pool_seeds
 from musexp.analysis.spec import ReportSpec
@@ -86,6 +86,16 @@ def test_a_method_has_one_line_across_benchmarks_and_no_mean_where_one_is_missin
     assert "judge.model" in table.notes[-1]
 
 
+def test_banks_from_all_the_other_benchmarks_make_one_line(workspace):
+    runs = []
+    for target, sources in {"a": "bc", "b": "ac"}.items():
+        others = {f"source.{name}.name": name for name in sources}
+        runs += [add_run(workspace, [not own], "muse", {"benchmark.name": target, **own}) for own in ({}, others)]
+    table = details.benchmarks_table(pool_seeds(runs))
+    assert [line.values for line in table.lines] == [["muse", 1, 1, 1], ["muse source=others", 0, 0, 0]]
+    assert "#2: source=others is b+c." in comparison_table(compare(runs)).notes
+
+
 def test_a_problem_counts_in_each_of_its_categories(workspace):
     skills = [("algebra", "geometry"), ("algebra",), ("geometry",)]
     predictions = [prediction(n, [True, False, "errored"][n], categories={"skill": skills[n]}) for n in range(3)]
@@ -117,6 +127,18 @@ def test_departures_name_the_rows_and_spare_a_run_the_parts_that_it_does_not_use
     ]
     (line,) = details.departures_table(pool_seeds(runs), {"judge": "gpt"}).lines
     assert line.values == ["judge", "gpt", "not set", "#1, #2"]
+
+
+def test_a_departure_is_listed_once_for_all_benchmarks_and_names_only_the_tools_that_differ(workspace):
+    runs = [add_run(workspace, [True], "none", {"benchmark.name": name, "agent.tools": ["crop"]}) for name in "abc"]
+    (line,) = details.departures_table(pool_seeds(runs), {"agent.tools": ["crop", "web_search"]}).lines
+    assert line.values == ["agent.tools", "with web_search", "without", "#1–3"]
+
+
+def test_the_comparisons_frame_is_neither_escaped_nor_rounded(workspace):
+    runs = [add_run(workspace, [False] * 3), add_run(workspace, [True, False, False], AWKWARD)]
+    frame = table_frame(comparison_table(compare(runs)))
+    assert frame.dropna(subset="difference")[["setting", "difference"]].to_numpy().tolist() == [[AWKWARD, 1 / 3]]
 
 
 def test_published_figures_are_labelled_as_reported_with_their_source_in_every_format():

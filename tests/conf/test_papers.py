@@ -22,7 +22,7 @@ EXPERIMENTS = {
     "muse_source": ("benchmark=vstar", "ablations"),
     "muse_threshold": ("benchmark=zoombench memory.build.threshold=0,9", "curve_threshold"),
     "muse_hindsight_model": ("benchmark=vstar", "comparison"),
-    "muse_out_of_domain": ("benchmark=zoombench", "comparison"),
+    "muse_out_of_domain": ("benchmark=vstar,zoombench", "comparison"),
     "muse_search": ("benchmark=vstar", "ablations"),
     "muse_views": ("benchmark=vstar", "ablations"),
     "muse_image_size": ("benchmark=vstar agent.max_pixels=100352,1605632", "curve_agent_max_pixels"),
@@ -46,7 +46,7 @@ def at_server(name, server):
 
 
 def table(folder, name):
-    return list(csv.DictReader((folder / "tables" / f"{name}.csv").read_text("utf-8-sig").splitlines()))
+    return list(csv.DictReader((folder / "tables" / f"{name}.csv").read_text("utf-8").splitlines()))
 
 
 def test_every_experiment_of_a_paper_is_tested():
@@ -63,7 +63,10 @@ def test_an_experiment_runs_small_and_yields_its_table_and_figure(musexp, server
     status, output = musexp.bare("report", done.workspace.root, "--experiment", name, "--out", out)
     assert status == 0, output
 
-    assert len({row["setting"] for row in table(out, "comparison")}) == len(done.runs) > 2
+    assert len({(row["section"], row["setting"]) for row in table(out, "comparison")}) == len(done.runs) > 2
+    if name == "muse_out_of_domain":
+        lines = [row["setting"] for row in table(out, "benchmarks") if row["Mean"]]
+        assert lines == ["no memory", "muse", "muse source=others"]
     assert (out / "figures" / f"{figure}.pdf").exists()
     departures = {row["setting"] for row in table(out, "departures")}
     assert departures == {"benchmark.limit", *(["agent.tools"] if name.startswith("muse") else [])}

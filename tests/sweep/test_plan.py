@@ -79,6 +79,15 @@ def test_an_online_run_attempts_each_problem_once_and_learns_from_it(musexp):
     assert expected["reasoner"] == pytest.approx(made["reasoner"], rel=0.5)
 
 
+@pytest.mark.parametrize(
+    ("typed", "banks", "episodes"),
+    [("memory=vilomem protocol=online split.train_fraction=0", 0, 8), ("memory=trajectory split.folds=2", 2, 16)],
+)
+def test_a_run_that_tests_every_problem_is_planned_with_its_banks(musexp, typed, banks, episodes):
+    expected = expected_of(musexp, "agent=cot", *typed.split())
+    assert (len(expected.banks), calls_by_role(expected.work)["solver"]) == (banks, episodes)
+
+
 def test_tokens_and_dollars_follow_a_worked_case(musexp):
     musexp.use_problems([{"question": f"{n}" * 40, "answer": "7", "image": f"{n}.png"} for n in range(4)])
     typed = ["agent=cot", *PRICES, *musexp.server.overrides("judge"), "judge.max_tokens=50"]

@@ -12,6 +12,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from musexp.analysis.figures.layout import Heading, arrange
 from musexp.analysis.notation import one_line
 from musexp.analysis.rows import NO_MEMORY, Row, Scores, mark_notes
 from musexp.core.errors import MusexpError
@@ -23,6 +24,9 @@ ACCURACY = "Accuracy (%)"
 PAGE = 6.75
 """The width of a paper's text, in inches."""
 
+_COLUMN = 3.3
+"""The width of one of its two columns."""
+_TITLE_LETTERS_PER_INCH = 13.5
 _MARKERS = "osD^vP"
 _STYLE = {
     "font.size": 8,
@@ -57,21 +61,31 @@ class Canvas:
 
     @classmethod
     def of(
-        cls, titles: Sequence[str], x: str, y: str, *, width: float = 3.3, height: float = 2.3, margin: float = 0
+        cls,
+        headings: Sequence[Heading],
+        x: str,
+        y: str,
+        *,
+        narrowest: float = 1.6,
+        heights: Sequence[float] = (),
+        margin: float = 0,
     ) -> "Canvas":
-        """`width` and `height` are one panel's, and `margin` is room for long labels on the left."""
-        most = max(1, int((PAGE - margin) / width))
-        rows = math.ceil(len(titles) / most)
-        columns = math.ceil(len(titles) / rows)
-        figure = Figure(figsize=(margin + columns * width, rows * height), dpi=150, layout="constrained")
-        panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(titles))]
-        for place, (panel, title) in enumerate(zip(panels, titles, strict=True)):
-            lines = title.split(" · ") if len(title) > 15 * width else [title]
-            panel.set_title("\n".join(plain(line, int(17 * width)) for line in lines))
-            panel.set_xlabel(plain(x) if place + columns >= len(panels) else "")
-            panel.set_ylabel("" if place % columns else plain(y))
+        """As many panels stand abreast as the page allows, in inches, after a `margin` for long labels on the left."""
+        lines = arrange(headings, max(1, int((PAGE - margin) / narrowest)))
+        columns = max(map(len, lines))
+        width = min(_COLUMN, (PAGE - margin) / columns)
+        tall = [max(heights[number] for number in line) if heights else 1.1 + 0.3 * width for line in lines]
+        figure = Figure(dpi=150, layout="constrained")
+        grid = figure.add_gridspec(len(lines), columns, height_ratios=tall)
+        cells = {number: (down, across) for down, line in enumerate(lines) for across, number in enumerate(line)}
+        panels = [figure.add_subplot(grid[cells[number]]) for number in range(len(headings))]
+        for number, (down, across) in cells.items():
+            lowest = down + 1 == len(lines) or across >= len(lines[down + 1])
+            panels[number].set(xlabel=plain(x) if lowest else "", ylabel="" if across else plain(y))
             # Ticks are made when a figure is shown, which may be outside the style.
-            panel.tick_params(labelsize=7.5, width=0.6, length=2.5, grid_color="#E8E8E8", grid_linewidth=0.6)
+            panels[number].tick_params(labelsize=7.5, width=0.6, length=2.5, grid_color="#E8E8E8", grid_linewidth=0.6)
+        title_lines = _add_titles(panels, headings, lines, width)
+        figure.set_size_inches(margin + columns * width, sum(tall) + 0.14 * title_lines)
         return cls(figure, panels)
 
     def look(self, label: str) -> dict[str, Any]:
@@ -111,6 +125,28 @@ class Canvas:
         return self.figure
 
 
+def _add_titles(panels: Sequence[Axes], headings: Sequence[Heading], lines: list[list[int]], width: float) -> int:
+    """Returns how many lines of text they take, from the top of the figure to its foot."""
+    letters, taken, group = int(_TITLE_LETTERS_PER_INCH * width), 0, None
+    if len(panels) == 1:
+        return panels[0].set_title(plain(headings[0].group, letters, at_hyphens=True)).get_text().count("\n") + 1
+    for line in lines:
+        titles = [panels[number].set_title(plain(headings[number].title, letters, at_hyphens=True)) for number in line]
+        height = max(len(title.get_text().splitlines()) for title in titles)
+        if group != headings[line[0]].group:
+            group = headings[line[0]].group
+            text = plain(group, int(0.85 * letters * max(map(len, lines))), at_hyphens=True) + "\n" * height
+            panels[line[0]].set_title(text, loc="left", fontweight="bold")
+            height = text.count("\n") + 1
+        taken += height
+    return taken
+
+
+def margin_for(labels: Iterable[str]) -> float:
+    """The inches that these labels take on the left of a panel."""
+    return 0.2 + 0.06 * max(len(line) for label in labels for line in label.split("\n"))
+
+
 def in_percent(scores: Scores) -> tuple[float, float, float]:
     """The accuracy and the ends of its interval. Where nothing was answered they are NaN, which is not drawn."""
     if scores.accuracy is None or scores.interval is None:
@@ -118,10 +154,10 @@ def in_percent(scores: Scores) -> tuple[float, float, float]:
     return 100 * scores.accuracy, 100 * scores.interval[0], 100 * scores.interval[1]
 
 
-def plain(text: str, width: int = 120) -> str:
+def plain(text: str, width: int = 120, *, at_hyphens: bool = False) -> str:
     """Wrapped, and never read as a formula."""
     text = re.sub(r" (?=[†‡§]+$)", "\N{NO-BREAK SPACE}", one_line(text))
-    return textwrap.fill(text, width, break_on_hyphens=False).replace("$", r"\$")
+    return textwrap.fill(text, width, break_on_hyphens=at_hyphens).replace("$", r"\$")
 
 
 @styled

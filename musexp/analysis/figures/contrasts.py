@@ -1,9 +1,11 @@
 """Figures that set methods side by side."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
@@ -12,25 +14,25 @@ from musexp.analysis.figures.canvas import (
     ACCURACY,
     COLOURS,
     GREY,
-    PAGE,
     Canvas,
     NothingToDraw,
     in_percent,
+    margin_for,
     plain,
     styled,
 )
+from musexp.analysis.figures.layout import headings
 from musexp.analysis.rows import Row, by_section, pool_seeds
 from musexp.analysis.settings import Filter
 from musexp.store.runs import Run
 
 _MOST_LABELS = len(COLOURS) + 1
-_LABEL_WIDTH = 44
-_NARROWEST_PANEL = 1.35
+_LABEL_WIDTH = 36
+_NARROWEST_PANEL = 1.1
 
 
 @dataclass(frozen=True)
 class _Panel:
-    title: str
     axis: str
     values: Mapping[Row, tuple[float, float, float]]
     zero: bool = False
@@ -61,22 +63,35 @@ def categories(runs: Sequence[Run], facet: str | None = None) -> Figure:
         raise NothingToDraw(f"No run has categories{f' under {facet}' if facet else ''}.")
     if (most := max(map(len, sections.values()))) > _MOST_LABELS:
         raise NothingToDraw(f"{most} rows are too many to show by category. Choose up to {_MOST_LABELS}.")
-    names = {title: sorted({n for row in each for n in row.categories[facet]}) for title, each in sections.items()}
-    tallest = max(map(len, names.values())) * max(0.3, 0.1 * (most + 1))
-    canvas = Canvas.of(list(sections), ACCURACY, "", height=0.8 + tallest, margin=1.2 * (len(sections) == 1))
-    for panel, (title, section) in zip(canvas.panels, sections.items(), strict=True):
-        thickness = 1 / (len(section) + 1)
+    sizes: dict[str, dict[str, int]] = defaultdict(dict)
+    for row in rows:
+        for name, each in row.categories.get(facet, {}).items():
+            sizes[row.test][name] = max(sizes[row.test].get(name, 0), len(each.by_problem))
+    labels = {
+        test: {name: plain(f"{name} ({size})", _LABEL_WIDTH) for name, size in sorted(found.items())}
+        for test, found in sizes.items()
+    }
+    firsts = [section[0] for section in sections.values()]
+    canvas = Canvas.of(
+        headings(firsts, band_for_each_test=True),
+        ACCURACY,
+        "",
+        narrowest=_NARROWEST_PANEL,
+        heights=[0.45 + len(labels[row.test]) * max(0.28, 0.075 * (most + 1)) for row in firsts],
+        margin=margin_for(label for each in labels.values() for label in each.values()),
+    )
+    for panel, section in zip(canvas.panels, sections.values(), strict=True):
+        thickness, names = 1 / (len(section) + 1), list(labels[section[0].test])
         for number, row in enumerate(section):
             scores = row.categories[facet]
-            places = [names[title].index(name) + thickness * (number - (len(section) - 1) / 2) for name in scores]
+            places = [names.index(name) + thickness * (number - (len(section) - 1) / 2) for name in scores]
             accuracies, lows, highs = zip(*map(in_percent, scores.values()), strict=True)
             look = canvas.look(row.label)
             panel.barh(places, accuracies, 0.9 * thickness, color=look["color"], alpha=0.3)
             panel.hlines(places, lows, highs, color=look["color"], linewidth=1)
             canvas.name(row.label, *panel.plot(accuracies, places, linestyle="", markersize=3, clip_on=False, **look))
-        sizes = {name: len(each.by_problem) for row in section[::-1] for name, each in row.categories[facet].items()}
-        panel.set_yticks(range(len(sizes)), [plain(f"{name} ({sizes[name]})", 24) for name in names[title]])
-        panel.set(xlim=(0, 100), ylim=(len(sizes) - 0.5, -0.5))
+        _label_lines(panel, list(labels[section[0].test].values()))
+        panel.set_xlim(0, 100)
         panel.grid(axis="x")
     return canvas.finish(rows, "Lines are 95% intervals; numbers of problems in brackets.")
 
@@ -89,7 +104,8 @@ def cost(runs: Sequence[Run]) -> Figure:
         raise NothingToDraw("Accuracy against cost needs two rows or more that have counted their tokens.")
     priced, sections = all(row.usd for row in rows), by_section(rows)
     crowded = len({row.label for row in rows}) > _MOST_LABELS
-    canvas = Canvas.of(list(sections), f"{'Cost (US$)' if priced else 'Tokens'}, building and testing", ACCURACY)
+    firsts = [section[0] for section in sections.values()]
+    canvas = Canvas.of(headings(firsts), "Cost (US$)" if priced else "Tokens", ACCURACY)
     for panel, section in zip(canvas.panels, sections.values(), strict=True):
         costs = [row.usd if row.usd and priced else row.tokens for row in section]
         for row, spent in zip(section, costs, strict=True):
@@ -103,21 +119,25 @@ def cost(runs: Sequence[Run]) -> Figure:
             panel.xaxis.set_minor_formatter(NullFormatter())
         else:
             panel.set_xlim(0, 1.1 * max(costs))
-            panel.locator_params("x", nbins=5)
+            panel.locator_params("x", nbins=4)
         panel.xaxis.set_major_formatter("{x:g}" if priced else EngFormatter(sep=""))
         panel.grid(axis="y")
-    return canvas.finish(rows, "Lines are 95% intervals.")
+    return canvas.finish(rows, "Cost is of building and testing. Lines are 95% intervals.")
 
 
 def _forest(compared: Comparison) -> Figure:
     panels = _forest_panels(compared)
     labels = list(dict.fromkeys(row.label for panel in panels for row in panel.values))
     texts = [plain(label, _LABEL_WIDTH) for label in labels]
-    margin = 0.2 + 0.06 * max(len(line) for text in texts for line in text.split("\n"))
-    height = 0.8 + len(labels) * (0.06 + 0.13 * max(1 + text.count("\n") for text in texts))
-    tests = len({row.test for row in compared.rows})
-    width = (PAGE - margin - 0.01) / max(2, min(tests, int((PAGE - margin) / _NARROWEST_PANEL)))
-    canvas = Canvas.of([panel.title for panel in panels], "", "", width=width, height=height, margin=margin)
+    height = 0.5 + len(labels) * (0.05 + 0.12 * max(1 + text.count("\n") for text in texts))
+    canvas = Canvas.of(
+        headings([next(iter(panel.values)) for panel in panels]),
+        panels[0].axis,
+        "",
+        narrowest=_NARROWEST_PANEL,
+        heights=[height] * len(panels),
+        margin=margin_for(texts),
+    )
     for axes, panel in zip(canvas.panels, panels, strict=True):
         for row, (value, low, high) in panel.values.items():
             place, colour = labels.index(row.label), COLOURS[0] if row in compared.contrasts else GREY
@@ -128,13 +148,24 @@ def _forest(compared: Comparison) -> Figure:
         if panel.axis == panels[0].axis and panel is not panels[0]:
             axes.sharex(canvas.panels[0])
             axes.autoscale(axis="x")
-        axes.set_yticks(range(len(labels)), texts)
-        axes.tick_params(axis="y", length=0, labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
-        axes.set(xlabel=panel.axis, ylim=(len(labels) - 0.5, -0.5))
+        if len({each.axis for each in panels}) > 1:
+            axes.set_xlabel(panel.axis)
+        _label_lines(axes, texts)
         axes.grid(axis="y")
-    against = dict.fromkeys(paired.baseline.label for paired in compared.contrasts.values())
+    against = dict.fromkeys(
+        paired.baseline.label + f" on {paired.baseline.backbone}" * (paired.baseline.backbone != row.backbone)
+        for row, paired in compared.contrasts.items()
+    )
     note = f" Differences are paired, against {' or '.join(against)}." if against else ""
     return canvas.finish(compared.rows, f"Lines are 95% intervals.{note}")
+
+
+def _label_lines(panel: Axes, labels: Sequence[str]) -> None:
+    """From the top down. Panels abreast have the same lines, so only the first names them."""
+    cell = panel.get_subplotspec()
+    panel.set_yticks(range(len(labels)), labels)
+    panel.tick_params(axis="y", length=0, labelleft=cell is None or cell.is_first_col())
+    panel.set_ylim(len(labels) - 0.5, -0.5)
 
 
 def _forest_panels(compared: Comparison) -> list[_Panel]:
@@ -146,12 +177,11 @@ def _forest_panels(compared: Comparison) -> list[_Panel]:
         difference = compared.contrasts[row].difference
         return 100 * difference.mean, 100 * difference.interval[0], 100 * difference.interval[1]
 
-    panels, sections = [], by_section(sorted(compared.rows, key=lambda row: row.backbone))
-    for title, rows in sections.items():
+    panels, sections = [], by_section(compared.rows)
+    for rows in sections.values():
         paired = any(row in compared.contrasts for row in rows)
         if len(sections) == 1 or not paired:
-            panels.append(_Panel(title, ACCURACY, {row: in_percent(row.scores) for row in rows}))
+            panels.append(_Panel(ACCURACY, {row: in_percent(row.scores) for row in rows}))
         if paired:
-            heading = title if len(sections) > 1 else ""
-            panels.append(_Panel(heading, "Difference (points)", {row: gain(row) for row in rows}, zero=True))
+            panels.append(_Panel("Difference (points)", {row: gain(row) for row in rows}, zero=True))
     return panels

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from musexp.analysis.comparison import most_like, without_memory
 from musexp.analysis.figures.canvas import COLOURS, GREY, Canvas, NothingToDraw, styled
+from musexp.analysis.figures.layout import headings
 from musexp.analysis.rows import Row, Scores, pool_seeds
 from musexp.analysis.selection import banks_of
 from musexp.analysis.statistics import LEVEL
@@ -26,7 +27,7 @@ def learning_curve(runs: Sequence[Run]) -> Figure:
     online = [row for row in rows if any(each.window is not None for each in row.predictions)]
     if not online:
         raise NothingToDraw("A learning curve needs a run with protocol=online.")
-    canvas = Canvas.of([row.section for row in online], "Test problems seen", "Accuracy so far (%)")
+    canvas = Canvas.of(headings(online), "Test problems seen", "Accuracy so far (%)")
     drawn = []
     for panel, row in zip(canvas.panels, online, strict=True):
         alike = [other for other in rows if (other.section, other.memory) == (row.section, row.memory)]
@@ -42,7 +43,7 @@ def learning_curve(runs: Sequence[Run]) -> Figure:
             )
             for x, seen in stages.items()
         }
-        canvas.curve(panel, row.label, points, shade=0.18, markersize=2.5)
+        canvas.curve(panel, row.label, points, shade=0.18, markersize=2)
         panel.set_xlim(left=0)
         panel.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
     return canvas.finish([*online, *drawn], "Bands are 95% intervals.")
@@ -57,7 +58,7 @@ def category_growth(runs: Sequence[Run]) -> Figure:
             sections[row.section].append((row, growth))
     if not sections:
         raise NothingToDraw("No bank of these runs records its categories, as those of memory=dgmem do.")
-    canvas = Canvas.of(list(sections), "Training problems seen", "Categories")
+    canvas = Canvas.of(headings([lines[0][0] for lines in sections.values()]), "Training problems seen", "Categories")
     for panel, lines in zip(canvas.panels, sections.values(), strict=True):
         for row, growth in lines:
             colour = canvas.look(row.bank_name)["color"]
@@ -73,14 +74,15 @@ def category_growth(runs: Sequence[Run]) -> Figure:
 def rule_utilities(runs: Sequence[Run]) -> Figure:
     """The entries whose effect on accuracy was measured, from the most to the least useful, for each bank."""
     panels = [
-        (f"{row.section} · {row.bank_name}" + f" seed={run.results.seed}" * (len(row.runs) > 1), entries)
+        (row, row.bank_name + f" seed={run.results.seed}" * (len(row.runs) > 1), entries)
         for row, run, bank in _banks(runs)
         if (entries := [entry for entry in bank.entries(with_keys=False) if "standard_error" in entry.data])
     ]
     if not panels:
         raise NothingToDraw("No bank of these runs has measured utilities, as those of memory=dgmem do.")
-    canvas = Canvas.of([title for title, _ in panels], "Rank by utility", "Utility (points)")
-    for panel, (_, entries) in zip(canvas.panels, panels, strict=True):
+    rows, names, measures = zip(*panels, strict=True)
+    canvas = Canvas.of(headings(rows, names), "Rank by utility", "Utility (points)")
+    for panel, entries in zip(canvas.panels, measures, strict=True):
         measured = sorted(((entry.utility, entry.data["standard_error"]) for entry in entries), reverse=True)
         utilities, errors = 100 * np.array(measured).T
         ranks, reach = np.arange(1, len(entries) + 1), ndtri(1 - LEVEL / 2) * errors

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from musexp.analysis import notation
 from musexp.analysis.comparison import without_memory
 from musexp.analysis.figures.canvas import ACCURACY, GREY, Canvas, NothingToDraw, in_percent, styled
+from musexp.analysis.figures.layout import headings
 from musexp.analysis.rows import Row, pool_seeds
 from musexp.analysis.settings import differing
 from musexp.core.hashing import fingerprint
@@ -18,6 +19,7 @@ DEPTH, WIDTH = "memory.retrieval.depth", "memory.retrieval.width"
 _AXES = {
     DEPTH: "Search depth L",
     WIDTH: "Search width K",
+    "agent.max_pixels": "Image cap (pixels)",
     "memory.build.threshold": "Score threshold δ",
     "memory.retrieval.alpha": "Ranking weight α",
 }
@@ -44,7 +46,7 @@ def curve(runs: Sequence[Run], key: str) -> Figure:
         raise NothingToDraw(
             f"No runs differ in {key} alone. Swept numbers: {', '.join(swept_numbers(runs)) or 'none'}."
         )
-    canvas = Canvas.of(list(sections), _AXES.get(key, key), ACCURACY)
+    canvas = Canvas.of(headings([_first(lines[0]) for lines in sections.values()]), _AXES.get(key, key), ACCURACY)
     drawn = []
     for panel, lines in zip(canvas.panels, sections.values(), strict=True):
         members = [row for series in lines for row in series.values()]
@@ -72,8 +74,11 @@ def heat_map(runs: Sequence[Run], down: str = DEPTH, across: str = WIDTH) -> Fig
     grids = [series for series in _series(pool_seeds(runs), down, across) if _is_grid(series)]
     if not grids:
         raise NothingToDraw(f"No runs make a grid of {down} and {across}.")
-    titles = [f"{_first(grid).section} · {_first(grid).name_without(down, across)}" for grid in grids]
-    canvas = Canvas.of(titles, _AXES.get(across, across), _AXES.get(down, down), height=2.6)
+    firsts = [_first(grid) for grid in grids]
+    titles = headings(firsts, [row.name_without(down, across) for row in firsts])
+    canvas = Canvas.of(
+        titles, _AXES.get(across, across), _AXES.get(down, down), narrowest=3.3, heights=[2.5] * len(grids)
+    )
     for panel, grid in zip(canvas.panels, grids, strict=True):
         ys, xs = (sorted(set(values)) for values in zip(*grid, strict=True))
         accuracies = np.array(
@@ -95,7 +100,9 @@ def heat_map(runs: Sequence[Run], down: str = DEPTH, across: str = WIDTH) -> Fig
         panel.tick_params(length=0)
         panel.spines[:].set_visible(False)
         canvas.figure.colorbar(mesh, ax=panel, label=ACCURACY).ax.tick_params(labelsize=7.5)
-    return canvas.finish(row for grid in grids for row in grid.values())
+    drawn = [row for grid in grids for row in grid.values()]
+    width = np.nanmedian([high - low for _, low, high in (in_percent(row.scores) for row in drawn)])
+    return canvas.finish(drawn, f"A cell's 95% interval is about {width:.0f} points wide.")
 
 
 def _series(rows: Sequence[Row], *keys: str) -> list[Series]:

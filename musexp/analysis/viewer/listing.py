@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from musexp.analysis.comparison import most_like, without_memory
+from musexp.analysis.comparison import baselines_of
 from musexp.analysis.rows import Row, pool_seeds
-from musexp.analysis.settings import Filter, facts_of, matches, settings_of
+from musexp.analysis.settings import Filter, settings_of
 from musexp.core.hashing import fingerprint
 from musexp.store.runs import Run
 
@@ -25,11 +25,11 @@ def list_with_baselines(runs: Sequence[Run], baseline: Filter) -> list[Listed]:
     """In a report's order and with its baselines, of which a run takes the one with its own seed if there is one."""
     originals = {run.results.id: run for run in runs}
     rows = pool_seeds(_twins_apart(runs))
-    chosen = [row for row in rows if any(matches(facts_of(run), baseline) for run in row.runs)]
+    baselines = baselines_of(rows, baseline)
     several_seeds = len({run.results.seed for run in runs}) > 1
     listed = []
     for row in rows:
-        other = (None if row in chosen else most_like(row, chosen)) if baseline else without_memory(row, rows)
+        other = baselines.get(row)
         for run in row.runs:
             seed = run.results.seed
             label = row.name_without(_TWIN) + f" seed={seed}" * several_seeds
