@@ -27,7 +27,7 @@ PAGE = 6.75
 _COLUMN = 3.3
 """The width of one of its two columns."""
 _TITLE_LETTERS_PER_INCH = 13.5
-_MARKERS = "osD^vP"
+_MARKERS = "sD^vPX"
 _STYLE = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -105,7 +105,7 @@ class Canvas:
         accuracies, lows, highs = zip(*(in_percent(points[x]) for x in xs), strict=True)
         (line,) = panel.plot(xs, accuracies, **{**self.look(label), **style})
         panel.fill_between(xs, lows, highs, color=line.get_color(), alpha=shade, linewidth=0)
-        panel.grid(axis="y")
+        panel.grid(visible=True, axis="y")
         self.name(label, line)
 
     def finish(self, rows: Iterable[Row] = (), note: str = "") -> Figure:
