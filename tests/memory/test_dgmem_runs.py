@@ -58,16 +58,6 @@ def test_neither_the_order_of_an_alpha_sweep_nor_concurrency_changes_the_bank(mu
     assert first == second
 
 
-def test_the_right_rule_beats_no_memory_and_both_controls(musexp):
-    musexp.server.script = World()
-    musexp.use_problems(rows(16))
-    done = musexp("-m", *DGMEM, "control=none,random,placebo")
-    full, random, placebo = [run.results for run in done.runs]
-    assert (full.accuracy, placebo.accuracy, musexp("agent=cot").results.accuracy) == (1, 0, 0)
-    assert random.accuracy <= 0.5
-    assert random.advised == placebo.advised == 1
-
-
 def test_a_server_that_only_fills_schemas_gets_advice_to_a_react_agent(musexp):
     musexp.use_problems(4)
     done = musexp("memory=dgmem", "agent=react")

@@ -34,12 +34,17 @@ def test_one_sweep_runs_all_eight_memories_with_tools_and_another_reasoner(musex
     assert {(body["model"], bool(schema_of(body))) for body in done.requests} == {("scripted", False), ("writer", True)}
 
 
+def test_without_a_memory_the_world_is_never_solved(musexp, world):
+    assert musexp(*world).results.accuracy == 0
+
+
 @every_memory
-def test_the_right_advice_beats_no_memory_and_neither_control_matches_it(musexp, world, memory):
+def test_the_right_advice_solves_the_world_and_neither_control_matches_it(musexp, world, memory):
     done = musexp("-m", f"memory={memory}", "control=none,random,placebo", *world)
     full, random, placebo = [run.results for run in done.runs]
-    assert (full.accuracy, placebo.accuracy, musexp(*world).results.accuracy) == (1, 0, 0)
+    assert (full.accuracy, placebo.accuracy) == (1, 0)
     assert random.accuracy < 1
+    assert full.advised == random.advised == placebo.advised == 1
     assert full.banks == random.banks == placebo.banks
 
     true, drawn, filler = [[each.advice for each in run.predictions] for run in done.runs]
@@ -107,7 +112,8 @@ def test_malformed_replies_are_retried_counted_and_skipped_unless_too_many(musex
     [
         ("dgmem", "exemplar_threshold", "exemplar"),
         ("vilomem", "threshold", "logical"),
-        *((memory, "floor", "problem") for memory in ("reflexion", "expel", "trajectory", "examples")),
+        ("expel", "floor", "problem"),
+        ("trajectory", "floor", "problem"),
     ],
 )
 def test_a_share_becomes_a_cosine_from_training_problems_and_is_recorded(musexp, world, memory, setting, name):

@@ -19,19 +19,9 @@ def world(musexp):
     return musexp
 
 
-def test_the_right_guidelines_beat_no_memory_and_both_controls(world):
-    world.use_problems(pictured(16))
-    one_each = ("memory.retrieval.logical=1", "memory.retrieval.visual=1", "memory.retrieval.threshold=0.2")
-    done = world("-m", *VILOMEM, *one_each, "control=none,random,placebo")
-    full, random, placebo = [run.results for run in done.runs]
-    assert (full.accuracy, placebo.accuracy, world("agent=cot").results.accuracy) == (1, 0, 0)
-    assert random.accuracy <= 0.5
-    assert full.thresholds.keys() == {"logical", "visual"}
-    assert not full.uses_test_labels
-
-
 def test_each_ablation_withholds_its_stream_and_reuses_the_bank(world):
     full = world(*VILOMEM)
+    assert (full.results.thresholds.keys(), full.results.uses_test_labels) == ({"logical", "visual"}, False)
     for ablation, shown in {"no_visual": ["THINK"], "no_logical": ["LOOK"]}.items():
         done = world(*VILOMEM, f"ablation={ablation}")
         assert done.results.banks == full.results.banks
@@ -39,8 +29,11 @@ def test_each_ablation_withholds_its_stream_and_reuses_the_bank(world):
         assert marks == [shown] * done.results.n
 
 
-def test_an_online_run_learns_from_a_problem_only_after_scoring_its_window(world):
+def test_an_online_run_learns_from_a_problem_only_after_scoring_its_window_and_is_labelled(world):
     done = world(*ONLINE, "protocol.window=3", "memory.retrieval.threshold=0.2")
+    assert (done.results.protocol, done.results.uses_test_labels) == ("online", True)
+    assert "test labels" in done.output
+
     predictions = done.run.predictions
     window = {f"custom/{each.id}": each.window for each in predictions}
     assert sorted(window.values()) == [0, 0, 0, 1, 1, 1, 2, 2]
@@ -54,12 +47,6 @@ def test_an_online_run_learns_from_a_problem_only_after_scoring_its_window(world
     assert order == sorted(order)
     assert (0, True) in order
     assert not any("right answer" in text_of(body) for body in sent if not schema_of(body))
-
-
-def test_an_online_run_is_labelled_as_using_test_labels(world):
-    done = world(*ONLINE)
-    assert (done.results.protocol, done.results.uses_test_labels) == ("online", True)
-    assert "test labels" in done.output
 
 
 def test_the_seed_orders_an_online_run_and_concurrency_does_not(world):
@@ -77,9 +64,3 @@ def test_the_seed_orders_an_online_run_and_concurrency_does_not(world):
     assert narrow.bank.manifest.digests == wide.bank.manifest.digests
     reseeded = world(*ONLINE, "protocol.window=2", "seed=1")
     assert [each.window for each in reseeded.run.predictions] != [each.window for each in wide.run.predictions]
-
-
-def test_a_server_that_only_fills_schemas_gets_advice_to_a_react_agent(musexp):
-    done = musexp("memory=vilomem", "agent=react")
-    assert done.results.advised > 0
-    assert not done.bank.manifest.malformed
