@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from musexp.core.problem import Query
 from musexp.scoring.choices import chosen
 from musexp.scoring.numerals import LINK, quantity, stated_number
-from musexp.scoring.passages import announcements, bare, comparable, concludes, plain, refuses, sentences, visible
+from musexp.scoring.passages import announcements, concludes, refuses, second_thoughts, sentences, statements
+from musexp.scoring.spelling import bare, comparable, plain, visible
 
 _LIST = re.compile(r"\[[^\[\],]{1,40},[^\[\]]{1,200}\]")
-_YES_OR_NO = re.compile(r"(yes|no)[,.!](?! ?(?:or |no\b|yes\b))", re.I)
-# What follows "the answer is" in a remark about the answer.
-_COMMENT = re.compile(r"(?:not|in|an? (?:integer|number)|\w*correct|reasonable|[a-z]+ (?:in|on|by|from|to|with))\b")
+_YES_OR_NO = re.compile(r"(yes|no)(?:[,.!]| ?—| - )(?! ?(?:or |no\b|yes\b))", re.I)
 _INITIALS = re.compile(r"(?:\w+ )?(?:[A-Z]\. ?)+[A-Z]\w+\.?")
 _PRONOUN = re.compile(r"(?:it|I|we|they|that|this)\b", re.I)
 _BOLD_NUMBER = re.compile(r"\*\*[-$]{0,2}\d[^*]{0,30}\*\*")
+_BOLD = re.compile(r"\*\*[^*:]+\*\*\.?")
+_BREAKDOWN = re.compile(r"[-*•] [^=]*$")
 
 SHORT = 3
 """An answer of up to this many words is a name, and not a sentence."""
@@ -44,6 +45,14 @@ def vote_key(extracted: str) -> str:
 
 def read(reply: str, query: Query) -> Reading:
     text = plain(visible(reply))
+    reading, later = _read(text, query), _read(second_thoughts(text), query)
+    if reading.answer and later.answer and (query.choices or stated_number(later.passage)):
+        # A reply that turns to another answer without announcing it has settled on neither.
+        return reading if vote_key(later.answer) == vote_key(reading.answer) else Reading(None)
+    return reading
+
+
+def _read(text: str, query: Query) -> Reading:
     if query.choices:
         letters = chosen(text, query)
         return Reading(min(letters)) if len(letters) == 1 else Reading(None, hedged=bool(letters))
@@ -60,15 +69,23 @@ def _passage(text: str) -> str:
         first = announced.line if _INITIALS.fullmatch(announced.line) else "".join(sentences(announced.line)[:1])
         if announced.cue == "label":
             return first
-        if first and not _COMMENT.match(first) and (_tells(first) or len(first.split()) <= 2 * SHORT):
+        if first and not announced.remark and (_tells(first) or len(first.split()) <= 2 * SHORT):
             return first
-    parts = sentences(text)
+    parts = statements(text)
     telling = [part for part in parts if _tells(part)]
     conclusions = [part for part in telling if concludes(part) or _BOLD_NUMBER.search(part)]
     if not telling:
-        return next(filter(concludes, reversed(parts)), "".join(parts[:1]))
-    opens_with_answer = quantity(bare(parts[0])) or _YES_OR_NO.match(parts[0])
-    return (conclusions or (parts[:1] if opens_with_answer else telling))[-1]
+        return next((part for part in reversed(parts) if concludes(part) or _BOLD.fullmatch(part)), "".join(parts[:1]))
+    telling = [part for part in telling if not _BREAKDOWN.match(part)] or telling
+    if conclusions:
+        return conclusions[-1]
+    if quantity(bare(parts[0])) or _YES_OR_NO.match(parts[0]):
+        return parts[0]
+    # The last of several numbers may be a detail of the answer, unless it is given as a result.
+    *earlier, last = map(stated_number, telling)
+    values = {number.value for number in earlier if number}
+    in_passing = last and not last.linked and values and last.value not in values
+    return "" if in_passing else telling[-1]
 
 
 def _tells(sentence: str) -> bool:

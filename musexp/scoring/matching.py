@@ -5,15 +5,17 @@ import re
 from musexp.core.problem import Gold
 from musexp.scoring.extraction import Reading
 from musexp.scoring.numerals import Number, numbers, quantity, rounded, stated_number
-from musexp.scoring.passages import bare, comparable, plain
+from musexp.scoring.spelling import bare, comparable, plain
 
 FEWEST_PLACES = 2
 """Where a gold states no precision, decimals are compared to at least this many places."""
 
+_MAGNITUDES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_CLOSING_UNIT = re.compile(r"(?: (?:[ckm]m|kg|ft|(?:square )?units?)(?:\^\{?[23]\}?)?|°)\$?$")
 _DOUBT = re.compile(r"\b(?:not|never|neither|or|maybe)\b|n't", re.I)
 _LABEL = re.compile(r"(?!^A [a-z]|I [a-z]|I')\b[A-Z]\b")
 _WORD = re.compile(r"(?<![\\A-Za-z])(?!(?:sqrt|sin|cos|tan|log|exp)\b)[A-Za-z]{3}|[一-鿿]")
-_MATHEMATICAL = re.compile(r"[\\^√π=+*/<>(²³]|\b\d*[a-z] ?-|- ?\d*[a-z]\b|\dpi\b")
+_MATHEMATICAL = re.compile(r"[\\^√π=+*/<>(]|\b\d*[a-z] ?-|- ?\d*[a-z]\b|\dpi\b")
 _DATE_OR_RANGE = re.compile(r"\d+[-:]\d+|\d+(?:[-/:.]\d+){2,}")
 
 
@@ -55,7 +57,10 @@ def formula(reading: Reading, expected: str, gold: Gold) -> str | None:
     target = gold_number(expected, gold)
     if gold.kind == "list" or not _is_algebra(plain(expected)) or not (target or _MATHEMATICAL.search(expected)):
         return None
-    text = next(filter(_is_algebra, [bare(reading.passage), reading.answer or ""]), None)
+    candidates = [bare(reading.passage), reading.answer or ""]
+    if not _CLOSING_UNIT.search(plain(expected)):
+        candidates = [_CLOSING_UNIT.sub("", candidate) for candidate in candidates]
+    text = next(filter(_is_algebra, candidates), None)
     plain_comparison = text and target and (stated_number(text) or not _MATHEMATICAL.search(text))
     return None if plain_comparison else text
 
@@ -70,6 +75,8 @@ def _same_number(number: Number, target: Number, gold: Gold) -> bool:
     values = [number.value]
     if number.percent and not target.unit:
         values.append(number.value / 100)
+    if (magnitude := _MAGNITUDES.get(number.unit.partition(" ")[0].rstrip(".,"))) and not target.unit:
+        values.append(number.value * magnitude)
     if (kept := places(number.text, target.text, gold)) is None:
         return target.value in values
     return rounded(target.value, kept) in [rounded(value, kept) for value in values]

@@ -20,8 +20,9 @@ _WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {word: 10 * n for 
 _ONES = "|".join(_SMALL.split()[1:10])
 
 _NUMBER = re.compile(
-    rf"""(?<![A-Za-z\d_.^{{/\\√])(?P<minus>-)?(?:\\?[$€£¥]\ ?)?(?:
+    rf"""(?<![A-Za-z\d_.^{{/\\√])(?P<minus>-|negative\ )?(?:\\?[$€£¥]\ ?)?(?:
         \\[dt]?frac\{{(?P<top>-?\d{{1,40}})\}}\{{(?P<bottom>[1-9]\d{{0,40}})\}}
+      | (?P<whole>\d{{1,3}})\ (?P<part>[1-9]\d?/[1-9]\d?)
       | (?P<digits>\d{{1,3}}(?:,\d{{3}}){{1,12}}(?!\d)(?:\.\d{{1,40}})? | \d{{1,40}}(?:\.\d{{1,40}})? | \.\d{{1,40}})
         (?: \ ?/\ ?(?P<divisor>[1-9]\d{{0,40}})
           | (?:e|\ ?(?:[x×*]|\\times|\\cdot)\ ?10\^[{{(]?)(?P<power>[-+]?\d{{1,3}})[}})]? )?
@@ -31,17 +32,16 @@ _NUMBER = re.compile(
 )
 # A letter that touches a number is a variable, unless it is one of these.
 _TOUCHING_UNIT = r"(?:[ckm]?m|[km]?[gsLVAWJN]|ft|in|ml|mol|k?Hz|[kM]?Pa|st|nd|rd|th)(?![A-Za-z])"
-_DEGREES = re.compile(r"\^\{?\\circ\}?")
 _UNIT = re.compile(
-    rf"(?:{_TOUCHING_UNIT}| ?\\?%| ?°[CF]?| (?!pi\b)[^\W\d_π]+|[一-鿿]+)(?:/[A-Za-z]+)?(?:\^\{{?\d\}}?|[²³])?"
+    rf"(?:{_TOUCHING_UNIT}| ?\\?%| ?°[CF]?| (?!pi\b)[^\W\d_π]+|[一-鿿]+)(?:/[A-Za-z]+)?(?:\^\{{?\d\}}?)?"
 )
 _OPERATOR_BEFORE = re.compile(
     r"""(?: [*×÷/^√±] | .\ ?\+ | [\w)]\ ?- | \d: | \\(?:times|cdot|div|pm)
-    | \b(?:sqrt|log|ln|sin|cos|tan)\ ?\(? | \b(?:root\ of|negative|minus) )\ ?$""",
+    | \b(?:sqrt|log|ln|sin|cos|tan)\ ?\(? | \b(?:root\ of|minus) )\ ?$""",
     re.VERBOSE,
 )
 _OPERATOR_AFTER = re.compile(
-    rf"""(?!{_TOUCHING_UNIT})[A-Za-z(²³!] | :\d | [-\ ](?:hundred|half|third|quarter)
+    rf"""(?!{_TOUCHING_UNIT})[A-Za-z(!] | :\d | [-\ ](?:hundred|half|third|quarter)
     | \ ?(?:[+*×÷/^√π<>≤≥] | -\ ?(?:[\d(\\$]|[a-z]\b) | x\ \d | pi\b | \\[A-Za-z])""",
     re.VERBOSE,
 )
@@ -50,6 +50,7 @@ _REFERENCE = re.compile(r"<image \d+>|\bStep \d+:|\b(?:the|this|that|which|each|
 _LINKED = re.compile(rf"{LINK}(?:approximately|about|around|roughly|exactly|only|a total of|[ $\"']){{0,6}}$", re.I)
 _BOUNDED = re.compile(r"(?:\b(?:not|than|least|most|between)|n't|[<>≤≥]) ?$", re.I)
 _HEDGE = re.compile(r"(?:\b(?:or|maybe|possibly|perhaps)\b|或者?)[^\d.]{0,12}$", re.I)
+_SOLUTIONS = re.compile(r"\$?[a-z] = [-\d.]{1,20}\$?(?:,| and) \$?[a-z] = ")
 _SERIES = re.compile(r"\S{0,3}(?:,| to|,? and|;|) \$?")
 
 
@@ -78,6 +79,11 @@ class Number:
         return bool(_OPERATOR_BEFORE.search(self.before[-12:]) or _OPERATOR_AFTER.match(self.after))
 
     @property
+    def linked(self) -> bool:
+        """Whether something is said to be or to equal it."""
+        return bool(_LINKED.search(self.before[-40:]))
+
+    @property
     def unit(self) -> str:
         """What follows the number, which in a sentence runs on past the unit."""
         return re.sub(r"^degrees?", "°", re.sub(r"^percent", "%", self.after.strip(" \\$")))
@@ -89,7 +95,7 @@ class Number:
 
 def numbers(text: str) -> list[Number]:
     """Every number in a passage."""
-    text = _DEGREES.sub("°", text).replace("{,}", ",").replace("**", "").replace("~", " ")
+    text = text.replace("{,}", ",").replace("**", "").replace("~", " ")
     text = _REFERENCE.sub("…", text)
     return [Number(_value(each), each[0], text[: each.start()], text[each.end() :]) for each in _NUMBER.finditer(text)]
 
@@ -108,11 +114,13 @@ def stated_number(passage: str) -> Number | None:
     found = numbers(passage)
     if any(_HEDGE.search(number.before[-30:]) and number.value != found[0].value for number in found[1:]):
         return None
+    if _SOLUTIONS.match(passage):
+        return None
     free = [number for number in found if not number.operand and not _BOUNDED.search(number.before[-12:])]
     bold = {number.value for words in passage.split("**")[1:-1:2] if (number := quantity(words))}
     free = [number for number in free if number.value in bold] or free
     free = [number for number in free if main_clause(number.before) == number.before] or free
-    if linked := [number for number in free if _LINKED.search(number.before[-40:])]:
+    if linked := [number for number in free if number.linked]:
         number = linked[-1]
     elif len({number.value for number in free}) == 1 or (
         free and not free[0].before and " and " not in free[-1].before
@@ -134,6 +142,8 @@ def rounded(value: Fraction, places: int) -> str:
 def _value(number: re.Match[str]) -> Fraction:
     if number["words"]:
         value = Fraction(sum(_WORDS[word] for word in re.split(r"[- ]", number["words"].casefold())))
+    elif number["whole"]:
+        value = int(number["whole"]) + Fraction(number["part"])
     elif number["top"]:
         value = Fraction(int(number["top"]), int(number["bottom"]))
     else:

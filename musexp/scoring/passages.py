@@ -1,12 +1,11 @@
-"""Finds the places where a reply announces or concludes its answer.
-
-Replies can be long and repetitive, so each pattern here and in the modules that read passages takes linear time.
-"""
+"""Finds the places where a reply announces or concludes its answer."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
+
+from musexp.scoring.spelling import bare
 
 CUES_READ = 20
 """How many cues, from the last, are tried for an answer."""
@@ -15,40 +14,49 @@ OPENING_READ, CLOSING_READ = 10, 50
 LONGEST = 400
 """The most characters of one passage that are read."""
 
-# Not NFKC, which would turn 10² into 102.
-_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    {"【": "[", "】": "]", "−": "-", "–": "-", "’": "'", "‘": "'", "“": '"', "”": '"', "、": ",", "。": ". "}
-)
-_MARKUP = re.compile(r"</?s>|<\|\w{1,30}\|>|<end_of_\w{1,20}>|```[a-z]{0,10}|`|\$\$|\\[()\[\],;!]|\\(?:left|right)\b")
-_STYLED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox) ?\{([^{}]{0,400})\}")
-_RIVAL_BOXES = re.compile(r"(?:\\boxed\{([^{}]{1,80})\}[ $]{0,4}(,|and|or)|\b(or))[ $]{0,4}\\boxed\{([^{}]{1,80})\}")
 # The first branch that fits names the kind of cue. Those without a name are phrases.
 _CUE = re.compile(
-    r"""(?P<tag><answer>)
+    r"""(?P<tag><(?:(?:final_)?answer|conclusion)>)
     | (?P<box>\\(?:boxed|fbox)\ ?\{)
-    | \b(?:the|this|my)\ answer:
-    | (?P<label>(?:\banswer|答案)[*_"\ ]{0,4}(?::|-\ ) | (?:^|\n)[#*\ ]{0,8}(?:final\ )?answer\*{0,2}\n)
+    | \b(?:the|this|my)\ (?:correct\ )?answer:
+    | (?P<label>
+        (?:(?:\b|final_)answer(?:\ \([a-z\ ]{1,20}\))?|答案|正确选项)[*_"'\ ]{0,4}(?::|[-—=]\ )
+      | (?:^|\n)[#*\ ]{0,8}(?:final\ )?answer(?:\*{0,2}\n|\*\*\ (?!is\b)) )
     | \b(?:answer|(?:correct|right|best|closest|final|likely)\ (?:option|choice|letter|option\ letter))
-        (?:\ (?:to|for)\ (?:the|this|your)\ question)?\*{0,2}
-        \ (?:is|(?:would|should|must|will)\ be)\b
-    | \bI\ (?:would\ |will\ )?(?:choose|select|pick)\b
+        (?:\ (?:to|for)\ (?:the|this|your)\ question|\ here)?\*{0,2}
+        (?:\ (?:is|(?:would|should|must|will|appears\ to|seems\ to)\ be)\b|:)
+    | \bI(?:\ would|\ will|'d|'ll)?\ (?:choose|select|pick|go\ with)\b
     | (?:答案|选项)应?该?[是为] | (?:^|[故应以此])选择?(?=[ (\[]?[A-Z])""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CLOSING = re.compile(r'</answer>|"(?: ?\}|, ?"\w+":|,\n)')
+_CLOSING = re.compile(r"""</\w+>|["'](?: ?\}|,\n)|["']?,\s?["']\w+["']:""")
+# What stands before a cue that gives an answer only to reject it, and before one that is an aside.
+_DISMISSED = re.compile(r"\b(?:wrong|incorrect|tempting|naive|initial|previous|(?:might think|thought) the) $", re.I)
+_BY_THE_WAY = re.compile(
+    r"(?:\b(?:if|had|unless|otherwise|maybe|perhaps)\b|如果|\n\W{0,6}(?:why|reason|note)\b)[^.\n]*$|\bis the $", re.I
+)
+_REMARK = re.compile(r"(?:not|in|an? (?:integer|number)|\w*correct|reasonable|[a-z]+ (?:in|on|by|from|to|with))\b")
+_ASKED = re.compile(r"[^.]{0,20}\?")
+_SECOND_THOUGHT = re.compile(r"(?:\n|[.!?] )\W{0,4}(?:(?:But|Oh,?|No,?|Hmm,?) )?(?i:wait|actually|correction)[,.:!—]")
+_BEST_GUESS = re.compile(r"\b(?:likely|probably|guess)\b")
+_NO_STATEMENT = re.compile(r"\?$|^Let me know|\bmight think\b")
+_BROKEN_OFF = re.compile(r"[a-z,]$")
 _INVENTED_TURN = re.compile(r"\n(?:Question|User|Human):")
 _SENTENCE_END = re.compile(
     r"""\n(?:\d{1,2}\.\ )? | ^1\.\ (?=.*\n2\.\ ) | (?<=[.!?]\*\*)[ ]
-    | (?<=[.!?]) (?<!\b(?:Dr|Mr|St|vs)\.) (?<!\bFig\.) (?!(?<=No\.)\ \d) \ (?![a-z]|Or\b)""",
+    | (?<=[.!?]) (?<!\b(?:Dr|Mr|Rs|St|vs)\.) (?<!\bFig\.) (?!(?<=No\.)\ \d) \ (?![a-z]|Or\b)""",
     re.VERBOSE | re.DOTALL,
 )
 _ASIDE = re.compile(r",? (?:because|since|which|where|with|while|as|when)\b|(?<![-+*/=×]) \((?![A-Z]\))", re.I)
 _CONCLUSION = re.compile(
-    r"\W{0,4}(?:(?:therefore|thus|hence|so|in conclusion|in summary|overall)\b|所以|因此|故)", re.I
+    r"\W{0,4}(?:(?:therefore|thus|hence|so|in conclusion|in summary|overall|that (?:leaves|makes))\b"
+    r"|所以|因此|故)",
+    re.I,
 )
 _REFUSAL = re.compile(
     r"""\b(?:I|we)(?:'m|\ am|\ are)?\ (?:sorry|unable|not\ (?:able|sure)|can't|cannot|(?:do\ not|don't)\ (?:know|have))
-    | ^sorry\b | \b(?:impossible|not\ possible|unable)\ to\b
+    | \bI\ (?:do\ not|don't)\ (?:see|identify)\b | \b(?:please|could\ you|can\ you)\ (?:provide|share|upload|describe)
+    | ^sorry\b | \b(?:impossible|not\ possible|unable)\ to\b | \b(?:hard|too\ \w{1,12})\ to\ (?:say|tell)\b
     | \b(?:cannot|can't)\ (?:be\ )?(?:answer|determine|tell)
     | \b(?:not|n't)\ (?:\w{1,12}\ )?(?:enough|sufficient)\ information | \binsufficient\ information
     | 抱歉 | 无法(?:确定|回答|判断)""",
@@ -66,47 +74,58 @@ class Announcement:
     """A `label` is `Answer:` or a tag, and withdraws all that came before. A `phrase` may be a turn of speech."""
     start: int
 
-
-def visible(reply: str) -> str:
-    """The reply without its private reasoning."""
-    return re.split(r"<think(?:ing)?>", re.split(r"</think(?:ing)?>", reply)[-1])[0].strip()
-
-
-def plain(text: str) -> str:
-    """Text without special tokens, code fences, TeX styling, full-width forms or runs of white space."""
-    text = _STYLED.sub(r"\1", _MARKUP.sub(" ", text.translate(_PLAIN)))
-    text = _RIVAL_BOXES.sub(r"\1 \2\3 \4", text)  # Neither replaces the other, so both are read.
-    return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
-
-
-def bare(text: str) -> str:
-    """Text without the emphasis, quotes and punctuation around it."""
-    return text.replace("**", "").lstrip(" *_\"':").rstrip(" *_\"'.,;:!")
-
-
-def comparable(text: str) -> str:
-    """The form in which two spellings of a phrase are equal."""
-    words = " ".join(bare(plain(text).replace("\\$", "").replace("$", "")).casefold().split())
-    return re.sub(r"^(?:the|an?) (?=\w\w)| (?=\W)|(?<=\W) ", "", words)
+    @property
+    def remark(self) -> bool:
+        """Whether it speaks about the answer, as in "the answer is shown in the table"."""
+        return self.cue == "phrase" and bool(_REMARK.match(self.line))
 
 
 def announcements(text: str) -> Iterator[Announcement]:
-    """The last comes first, since a later answer replaces an earlier one."""
+    """The last comes first, since a later answer replaces an earlier one. An aside replaces none, and waits."""
     cues = list(_CUE.finditer(text))
     # Base models open with an answer, then make up the next question and answer that too.
     turn = _INVENTED_TURN.search(text) if cues and cues[0].start() <= len("The ") else None
+    asides = []
     for cue in reversed([cue for cue in cues if turn is None or cue.start() < turn.start()][-CUES_READ:]):
-        after = text[cue.end() : cue.end() + LONGEST]
+        before, after = text[max(0, cue.start() - LONGEST) : cue.start()], text[cue.end() : cue.end() + LONGEST]
+        content = _CLOSING.split(after)[0].lstrip(" \n*_:")
+        line = re.sub(r"(:\*{0,2})\n", r"\1 ", content, count=1).partition("\n")[0]
         if cue["box"]:
             yield Announcement(_boxed(after), "box", cue.end())
-        elif content := _CLOSING.split(after)[0].lstrip(" \n*_:"):
-            line = re.sub(r"(:\*{0,2})\n", r"\1 ", content, count=1).partition("\n")[0]
-            yield Announcement(line, "label" if cue["tag"] or cue["label"] else "phrase", cue.end())
+        elif not line or _DISMISSED.search(before):
+            continue
+        elif cue["tag"] or cue["label"]:
+            yield Announcement(line, "label", cue.end())
+        elif _ASKED.match(line):
+            continue
+        elif _BY_THE_WAY.search(before) or _REMARK.match(line):
+            asides.append(Announcement(line, "phrase", cue.end()))
+        else:
+            yield Announcement(line, "phrase", cue.end())
+    yield from asides
+
+
+def second_thoughts(text: str) -> str:
+    """What follows the last "Wait," or the like."""
+    *earlier, last = _SECOND_THOUGHT.split(text)
+    return last.strip() if earlier else ""
 
 
 def sentences(text: str) -> list[str]:
     parts = [part[-LONGEST:] for part in _SENTENCE_END.split(text) if bare(part) and not _CUE.fullmatch(part)]
     return parts[:OPENING_READ] + parts[OPENING_READ:][-CLOSING_READ:]
+
+
+def statements(text: str) -> list[str]:
+    """The sentences that may give an answer which is not announced.
+
+    A question or an offer of help gives none. Nor do the remarks after a refusal, or the working of a
+    reply that breaks off.
+    """
+    parts = sentences(text)
+    if len(parts) > 1 and (refuses(parts[0]) or (_BROKEN_OFF.search(parts[-1]) and len(parts[-1].split()) > 3)):
+        parts = [parts[0], *(part for part in parts[1:] if concludes(part) or _BEST_GUESS.search(part))]
+    return [part for part in parts if not _NO_STATEMENT.search(part)]
 
 
 def main_clause(sentence: str) -> str:

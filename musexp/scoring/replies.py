@@ -138,6 +138,8 @@ def _read(source: Path, benchmark: str) -> list[tuple[dict[str, Any], Problem, s
         raise DataError(f"Cannot read {source}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise DataError(f"{source} is not UTF-8 text. Save it as UTF-8.") from error
+    if "".join(lines).lstrip().startswith("["):
+        raise DataError(f"{source} holds a JSON list. Save it as JSON Lines: one object a line.")
     cases, faults = [], []
     for number, line in enumerate(lines, 1):
         if not line.strip():

@@ -18,9 +18,9 @@ from musexp.models.calls import Form, Model
 from musexp.scoring.extraction import Reading, read
 from musexp.scoring.matching import formula, gold_number, matches, places
 from musexp.scoring.numerals import quantity, rounded, stated_number
-from musexp.scoring.passages import bare, plain, visible
+from musexp.scoring.spelling import bare, plain, visible
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change that can alter a verdict, so that banks and runs are made again."""
 
 SYMBOLIC_SECONDS = 5.0

@@ -20,8 +20,9 @@ _TYPED_FORMS = {
     r"π|(?<![\\a-z])pi\b": r"\\pi ",
     r"(?<![\\a-z])(sin|cos|tan|log|ln|exp)\b": r"\\\1",
     r"×": r"\\times ",
-    r"²": "^2",
-    r"³": "^3",
+    r"°": r"^\\circ ",
+    r"μ": r"\\mu ",
+    r"Ω": r"\\Omega ",
     r"\\?\$": "",
 }
 

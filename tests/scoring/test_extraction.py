@@ -180,7 +180,7 @@ def test_silence_and_refusals_give_nothing(reply, query):
         ("The area is 2\\sqrt{3}.", "2\\sqrt{3}"),
         ("\\boxed{\\frac{1}{\\sqrt{2}}}", "\\frac{1}{\\sqrt{2}}"),
         ("The peak lies between the years [2010, 2012].", "[2010, 2012]"),
-        ("Answer: 10²", "10²"),
+        ("Answer: 10²", "10^2"),
     ],
 )
 def test_the_stated_value_is_read(reply, answer):

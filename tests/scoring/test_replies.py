@@ -82,7 +82,10 @@ async def test_every_bad_row_is_named_and_nothing_is_written(run, tmp_path, line
     assert not (tmp_path / "new").exists()
 
 
-@pytest.mark.parametrize(("content", "cause"), [("\n", "no rows"), (LINES[0].encode("utf-16"), "not UTF-8")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("\n", "no rows"), (json.dumps(ROWS, indent=1), "a JSON list"), (LINES[0].encode("utf-16"), "not UTF-8")],
+)
 async def test_a_file_without_readable_rows_is_refused(run, content, cause):
     with pytest.raises(DataError, match=cause):
         await run(content)
