@@ -1,4 +1,4 @@
-"""Reads a data set through `datasets`, into rows whose images stay in memory-mapped files."""
+"""Reads a data set through `datasets`, into rows whose images stay on disk."""
 
 import glob
 import struct
@@ -12,8 +12,9 @@ import datasets
 import huggingface_hub
 import pyarrow
 import pyarrow.compute
+import pyarrow.ipc
 
-from musexp.benchmarks.mapped import Base64Picture, MappedPicture
+from musexp.benchmarks.packed import PackedPicture
 from musexp.core.errors import DataError
 from musexp.core.picture import Picture
 
@@ -22,19 +23,32 @@ _READERS = {
     ".jsonl": datasets.Dataset.from_json,
     ".json": datasets.Dataset.from_json,
 }
+_OFFSETS = {pyarrow.string(): "i", pyarrow.binary(): "i", pyarrow.large_string(): "q", pyarrow.large_binary(): "q"}
+"""For each type that can hold an image, the `struct` code of its offsets."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """An Arrow file of `datasets`, memory-mapped at `address`."""
+
+    file: Path
+    address: int
+    columns: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Row:
     """Copies a cell out of its table only when asked for it."""
 
-    columns: dict[str, Any]
+    table: Table
+    index: int
+    """Its place in `table`, where `position` is its place in the whole data set."""
     position: int
     folder: Path
     """Where relative image paths start."""
 
     def __contains__(self, column: str) -> bool:
-        return column in self.columns
+        return column in self.table.columns
 
     def __getitem__(self, column: str) -> Any:
         return self._cell(column)[0].as_py()
@@ -56,9 +70,12 @@ class Row:
             cell = pyarrow.compute.struct_field(cell, "bytes")
         if cell.null_count:
             raise ValueError(f"`{column}` holds no image")
-        if self.is_text(column):
-            return Base64Picture(memoryview(_content(cell)), name)
-        return MappedPicture(_content(cell), name)
+        if (code := _OFFSETS.get(cell.type)) is None:
+            raise ValueError(f"`{column}` holds values of type {cell.type}, and no image")
+        _, offsets, data = cell.buffers()
+        start, end = struct.unpack_from(f"2{code}", offsets, struct.calcsize(code) * cell.offset)
+        offset = data.address - self.table.address + start
+        return PackedPicture(self.table.file, offset, end - start, name, in_base64=self.is_text(column))
 
     def picture_file(self, column: str, root: Path | None = None) -> Picture:
         return Picture.from_file((root or self.folder) / self.text(column))
@@ -66,16 +83,8 @@ class Row:
     def _cell(self, column: str) -> Any:
         """An array of one value, which is a view of the file where an Arrow scalar would be a copy."""
         if column not in self:
-            raise ValueError(f"there is no column `{column}` among {', '.join(self.columns)}")
-        return self.columns[column].slice(self.position, 1).chunk(0)
-
-
-def _content(cell: Any) -> Any:
-    """A view of the bytes in an array of one text or binary value."""
-    cell = cell.cast(pyarrow.large_binary())
-    _, offsets, data = cell.buffers()
-    start, end = struct.unpack_from("2q", offsets, 8 * cell.offset)
-    return data[start:end]
+            raise ValueError(f"there is no column `{column}` among {', '.join(self.table.columns)}")
+        return self.table.columns[column].slice(self.index, 1).chunk(0)
 
 
 def read_local(path: Path, config: str | None, split: str, cache: Path) -> list[Row]:
@@ -97,7 +106,7 @@ def local_configs(path: Path) -> list[str | None]:
 
 def read_hub(hub_id: str, revision: str | None, config: str | None, split: str) -> list[Row]:
     with _downloading(hub_id):
-        return _rows(datasets.load_dataset(hub_id, config, split=split, revision=revision))
+        return _rows(datasets.load_dataset(hub_id, config, split=split, revision=revision, keep_in_memory=False))
 
 
 def hub_configs(hub_id: str, revision: str | None) -> list[str | None]:
@@ -119,8 +128,15 @@ def _files(folder: Path, config: str | None, split: str, cache: Path) -> list[Pa
 
 
 def _rows(dataset: datasets.Dataset, folder: Path = Path()) -> list[Row]:
-    columns = {name: dataset.data.column(name) for name in dataset.column_names}
-    return [Row(columns, position, folder) for position in range(len(dataset))]
+    """Maps the data set's files anew, since only the address of a map tells where in its file a cell lies."""
+    rows: list[Row] = []
+    for file in (Path(each["filename"]).absolute() for each in dataset.cache_files):
+        with pyarrow.memory_map(str(file)) as mapped:
+            content = mapped.read_buffer()
+        stored = pyarrow.ipc.open_stream(content).read_all()
+        table = Table(file, content.address, dict(zip(stored.column_names, stored.columns, strict=True)))
+        rows += [Row(table, index, len(rows) + index, folder) for index in range(len(stored))]
+    return rows
 
 
 @contextmanager

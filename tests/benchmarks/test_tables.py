@@ -2,7 +2,6 @@ import base64
 import io
 import json
 import re
-import tracemalloc
 from pathlib import Path
 
 import datasets
@@ -13,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from musexp.benchmarks.hrbench import HRBench
-from musexp.benchmarks.mapped import Base64Picture
 from musexp.benchmarks.mathvista import MathVista
 from musexp.benchmarks.mme_realworld import MMERealWorld
 from musexp.benchmarks.mmmu import MMMU, MMMUPro
+from musexp.benchmarks.packed import PackedPicture
 from musexp.benchmarks.tables import read_local
 from musexp.benchmarks.vstar import VStar
 from musexp.core.errors import DataError
@@ -26,17 +25,18 @@ from tests.support.benchmarks import hrbench_rows, mathvista_row, mme_row, mmmu_
 STATUS = Path("/proc/self/status")
 
 
-def heap_kilobytes():
-    return int(re.search(r"RssAnon:\s*(\d+)", STATUS.read_text())[1])
+def resident_kilobytes():
+    return int(re.search(r"VmRSS:\s*(\d+)", STATUS.read_text())[1])
 
 
 @pytest.fixture
-def hub(monkeypatch):
+def hub(monkeypatch, tmp_path):
     """Stands in for the Hub, with `hub.rows` as every table."""
 
-    def load_dataset(name, config, split, revision):
+    def load_dataset(name, config, split, revision, keep_in_memory):
         load_dataset.asked.append((name, config, split, revision))
-        return datasets.Dataset.from_list(load_dataset.rows)
+        file = write_table(tmp_path / "hub.parquet", load_dataset.rows)
+        return datasets.Dataset.from_parquet(str(file), cache_dir=str(tmp_path / "hub"), keep_in_memory=keep_in_memory)
 
     load_dataset.asked = []
     monkeypatch.setattr(datasets, "load_dataset", load_dataset)
@@ -108,32 +108,40 @@ def test_an_edited_file_is_read_again(load):
         assert load(MathVista, [mathvista_row(answer=answer)])[0].solution == answer
 
 
-@pytest.mark.parametrize(
-    "cell", [lambda data: {"bytes": data, "path": None}, bytes, lambda data: base64.b64encode(data).decode()]
-)
-@pytest.mark.skipif(not STATUS.exists(), reason="reads the heap's size from Linux")
-def test_pictures_stay_in_their_file_and_a_header_is_read_alone(tmp_path, cell):
-    # Large enough that the allocator takes fresh pages for a copy, which Arrow makes where tracemalloc cannot see.
-    files = [png(1), png(2) + bytes(36_000_000)]
-    rows = read_local(
-        write_table(tmp_path / "big.parquet", [{"image": cell(each)} for each in files]), None, "", tmp_path
-    )
+CELLS = [lambda data: {"bytes": data, "path": None}, bytes, lambda data: base64.b64encode(data).decode()]
+
+
+@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.skipif(not STATUS.exists(), reason="reads the resident size from Linux")
+def test_pictures_take_no_memory_though_all_are_held_and_read(tmp_path, cell):
+    files = [png(shade) + bytes(1_000_000) for shade in range(40)]
+    file = write_table(tmp_path / "big.parquet", [{"image": cell(each)} for each in files])
+    rows = read_local(file, None, "", tmp_path)
     assert rows[0].picture("image").size == (8, 6)
     pyarrow.default_memory_pool().release_unused()
-    before = heap_kilobytes()
-    tracemalloc.start()
-    picture = rows[1].picture("image")
-    size = picture.size
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert (size, peak < 1_000_000, heap_kilobytes() - before < 10_000) == ((8, 6), True, True)
-    assert picture.digest == digest(files[1])
+    before = resident_kilobytes()
+    pictures = [row.picture("image") for row in rows]
+    assert [(picture.size, picture.digest) for picture in pictures] == [((8, 6), digest(each)) for each in files]
+    assert resident_kilobytes() - before < 15_000
 
 
-@given(st.binary(min_size=1), st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40))))
-def test_any_stretch_of_base64_reads_as_the_same_stretch_of_the_file(data, reads):
-    file = Base64Picture(memoryview(base64.b64encode(data)), "").stream().detach()
-    assert file.seek(0, io.SEEK_END) == len(data)
-    for start, count in reads:
-        file.seek(start)
-        assert (file.read(count), file.read()) == (data[start : start + count], data[start + count :])
+@pytest.mark.parametrize("cell", CELLS)
+def test_each_row_keeps_its_own_picture_across_files_and_batches(tmp_path, monkeypatch, cell):
+    monkeypatch.setattr(datasets.config, "MAX_SHARD_SIZE", 300)
+    for part in range(3):
+        shard = [{"image": cell(png(shade))} for shade in range(4 * part, 4 * part + 4)]
+        write_table(tmp_path / "copy" / "data" / f"test-{part}.parquet", shard)
+    rows = read_local(tmp_path / "copy", None, "test", tmp_path / "cache")
+    assert len({row.table.file for row in rows}) > 1
+    assert [(row.position, row.picture("image").read()) for row in rows] == [(at, png(at)) for at in range(12)]
+
+
+@given(st.binary(), st.booleans(), st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40))))
+def test_any_stretch_of_a_packed_picture_reads_as_that_of_its_own_file(tmp_path_factory, data, in_base64, reads):
+    packed, path = base64.b64encode(data) if in_base64 else data, tmp_path_factory.getbasetemp() / "packed"
+    path.write_bytes(b"==" + packed + b"next")
+    with PackedPicture(path, 2, len(packed), "", in_base64=in_base64).stream().detach() as file:
+        assert file.seek(0, io.SEEK_END) == len(data)
+        for start, count in reads:
+            file.seek(start)
+            assert (file.read(count), file.read()) == (data[start : start + count], data[start + count :])

@@ -1,4 +1,4 @@
-"""Moves the images that a file embeds into one memory-mapped file, so that none stays in memory."""
+"""Moves the images that a file embeds into one file on disk, so that none stays in memory."""
 
 import base64
 import binascii
@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from musexp.benchmarks.cells import as_collection, as_written, is_empty, without_gaps
 from musexp.benchmarks.custom.layout import Row
-from musexp.benchmarks.mapped import MappedPicture
+from musexp.benchmarks.packed import PackedPicture
 from musexp.core.picture import EncodedPicture
 from musexp.store.files import draft_of, replace_file
 
@@ -24,7 +24,6 @@ class Embedded:
 
     def __init__(self, stem: Path) -> None:
         self._rows, self._images = stem.with_suffix(".json"), stem.with_suffix(".images")
-        self._mapped: Any = None
 
     def rows(self, source: Iterable[Row]) -> list[Row]:
         """Reads `source` only if there is no copy yet. A file that embeds nothing is not copied."""
@@ -39,12 +38,7 @@ class Embedded:
         return rows
 
     def picture(self, offset: int, length: int, name: str) -> EncodedPicture:
-        if self._mapped is None:
-            import pyarrow
-
-            with pyarrow.memory_map(str(self._images)) as file:
-                self._mapped = file.read_buffer()
-        return MappedPicture(self._mapped.slice(offset, length), name)
+        return PackedPicture(self._images, offset, length, name)
 
 
 def _unpack(row: Row, images: BinaryIO) -> Row:
