@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from musexp.benchmarks.cells import as_text
 from musexp.benchmarks.overlap import find_groups
 from musexp.core.errors import DataError
 from musexp.core.hashing import derive_rng, shuffled
@@ -190,6 +191,7 @@ def _read(file: Path, problems: Sequence[Problem], pixel_hashes: Shelf) -> Sides
             f"{file} is not a split ({cause}). Give JSON with lists of ids under `train`, `test` and, if used, `dev`."
         ) from error
     by_id = {problem.id: problem for problem in problems}
+    saved = {side: [name if name in by_id else as_text(name) for name in names] for side, names in saved.items()}
     listed = [name for side in saved.values() for name in side]
     if unknown := [name for name in listed if name not in by_id]:
         raise DataError(f"{file} lists ids that this benchmark lacks: {_some(unknown)}. Is it another's split?")

@@ -41,11 +41,11 @@ def test_every_real_row_runs(musexp, real_data, name, more, count):
     assert all(sum(tally.n for tally in facet.values()) for facet in done.results.categories.values())
 
 
-@pytest.mark.parametrize("memory", ["none", "muse"])
+@pytest.mark.parametrize("memory", [(), ("memory=muse",)])
 def test_mmmu_is_no_source_for_mmmu_pro(musexp, real_data, memory):
     done = musexp(
         *("benchmark=mmmu_pro", f"benchmark.path={real_data / 'mmmu_pro'}", "split.train_fraction=0"),
-        *("source=mmmu", f"source.path={real_data / 'mmmu'}", f"memory={memory}"),
+        *("source=mmmu", f"source.path={real_data / 'mmmu'}", *memory),
         fails=True,
     )
     assert "All 53 source problems overlap the test set of mmmu_pro" in done.output

@@ -196,6 +196,11 @@ def test_settings_that_do_not_fit_are_refused(settings, cause):
         SplitSettings(**settings)
 
 
+def test_a_split_files_ids_are_spelled_as_those_of_a_problem_file(split, tmp_path):
+    (file := tmp_path / "split.json").write_text(json.dumps({"train": [], "test": ["cafe\N{COMBINING ACUTE ACCENT} "]}))
+    assert ids(split([problem("café")], file=file).test) == {"café"}
+
+
 def test_a_split_file_may_have_a_bom_numbers_for_ids_and_only_some_problems(split, tmp_path):
     (file := tmp_path / "split.json").write_bytes('\ufeff{\r\n"test": [2, "0"],\r\n"train": [1]}\r\n'.encode())
     made = split(apart(5), file=file)
