@@ -53,7 +53,7 @@ class Agent(Algorithm):
     name: str
     max_pixels: PositiveInt | None = None
     """The most pixels of a picture that the policy sees. Tools read the full picture."""
-    prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="standard", validate_default=True)
     advice_position: Literal["before", "after"] = "before"
     """Where advice on the first state stands, relative to the problem."""
 

@@ -30,7 +30,7 @@ class Estimate:
 class Builder(Algorithm):
     """`memory.build`. It is never shown the retrieval settings, so one bank serves a sweep over them."""
 
-    max_loss: float = Field(0.2, ge=0, le=1)
+    max_loss: float = Field(default=0.2, ge=0, le=1)
     """The share of a stage's items that may be lost to malformed replies before the build fails."""
 
     @abstractmethod

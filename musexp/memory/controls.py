@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, field_validator
 
-from musexp.core.advice import Advice
+from musexp.core.advice import Advice, Entry
 from musexp.core.errors import ConfigError
 from musexp.core.hashing import fingerprint
 from musexp.core.prompts import Prompts, beside
@@ -32,7 +32,7 @@ class RandomEntries(Control):
     def substitute(self, advice: Sequence[Advice], bank: Bank, rng: random.Random) -> list[Advice]:
         # One permutation serves a whole problem, so that advice repeats across rounds just where it would have.
         seed, wanted = rng.getrandbits(32), {each.id for each in advice}
-        drawn = {}
+        drawn: dict[str, Entry] = {}
         for entries in map(bank.of_kind, {each.kind for each in advice}):
             places = np.random.RandomState(seed).permutation(len(entries))
             drawn |= {entry.id: entries[places[place]] for place, entry in enumerate(entries) if entry.id in wanted}
@@ -45,7 +45,7 @@ class Placebo(Control):
     """Irrelevant text of the same length in characters. Tests whether any text would do."""
 
     name: str = "placebo"
-    prompts: Annotated[Prompts, beside(__file__)] = Field("controls", validate_default=True)
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="controls", validate_default=True)
 
     @field_validator("prompts")
     @classmethod

@@ -19,7 +19,7 @@ EXAMPLE = "example"
 
 
 class Layout(Settings):
-    prompts: Annotated[Prompts, beside(__file__)] = Field("examples", validate_default=True)
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="examples", validate_default=True)
     chars: PositiveInt = 2000
     """The most of a question, and of a solution, that is kept."""
 

@@ -29,11 +29,11 @@ class Learning(Algorithm):
 
     feedback: Literal["gold", "self"] = "gold"
     """With `self` the reasoner judges each answer, and no test label reaches the method."""
-    merge_threshold: float | None = Field(None, ge=-1, le=1)
+    merge_threshold: float | None = Field(default=None, ge=-1, le=1)
     """A new entry joins an older one whose text and keys are all at least this similar to its own."""
     capacity: PositiveInt | None = None
     """The most entries in a bank. The least useful go first."""
-    prompts: Annotated[Prompts, beside(__file__)] = Field("online", validate_default=True)
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="online", validate_default=True)
 
     async def update(self, builder: OnlineBuilder, bank: Bank, attempts: Sequence[Attempt], lab: Lab) -> Bank:
         """The bank after one window of scored attempts."""

@@ -43,8 +43,8 @@ class Trials:
 
 
 class Reflexion(Roles):
-    prompts: Annotated[Prompts, beside(__file__)] = Field("reflexion", validate_default=True)
-    trials: int = Field(5, ge=2)
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="reflexion", validate_default=True)
+    trials: int = Field(default=5, ge=2)
     """The most tries at one problem, the first included."""
     window: PositiveInt | None = None
     """How many of the latest reflections are kept; by default all."""

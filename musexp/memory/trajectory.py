@@ -25,7 +25,7 @@ class Lesson(Form):
 class Hindsight(Roles):
     """Sees pictures and steps as MuSEAgent's does, so that the two differ in grain and `show_gold` alone."""
 
-    prompts: Annotated[Prompts, beside(__file__)] = Field("trajectory", validate_default=True)
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="trajectory", validate_default=True)
     show_gold: bool = False
     """Show the right answer to a failed problem, as `muse` does."""
     max_pixels: PositiveInt | None = 768 * 768

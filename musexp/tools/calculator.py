@@ -87,7 +87,8 @@ def _counting(function: Callable[..., int]) -> Callable[..., int]:
 def _round(value: Number, digits: int = 0) -> Number:
     """Halves go away from zero, as at school; Python's own go to the even neighbour."""
     scale = _power(10, digits)
-    return (-1 if value < 0 else 1) * Fraction(math.floor(abs(value) * scale + Fraction(1, 2))) / scale
+    sign = -1 if value < 0 else 1
+    return sign * Fraction(math.floor(sign * value * scale + Fraction(1, 2))) / scale
 
 
 def _written(value: Number) -> str:

@@ -34,7 +34,7 @@ class DepthEstimator(Perceiver):
             box.top * rows // height : math.ceil(box.bottom * rows / height),
             box.left * columns // width : math.ceil(box.right * columns / width),
         ]
-        return float({"mean": np.mean, "min": np.min, "max": np.max}[mode](part))
+        return float(getattr(part, mode)())
 
     def load(self, device: str, dtype: str) -> EncodeBatch:
         """A picture's array is its map of depths from 0 to 1, at the model's own resolution."""

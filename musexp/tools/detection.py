@@ -35,8 +35,8 @@ class Detector(Perceiver):
     dtype: Dtype = "float32"
     """bfloat16 would move a box's edge by up to 8 pixels of a 4K picture."""
     batch_size: Annotated[PositiveInt, INCIDENTAL] = 4
-    threshold: float = Field(0.2, ge=0, le=1)
-    max_overlap: float = Field(0.3, ge=0, le=1)
+    threshold: float = Field(default=0.2, ge=0, le=1)
+    max_overlap: float = Field(default=0.3, ge=0, le=1)
     """Of two boxes for one label whose intersection over union is higher, the weaker is dropped."""
     max_boxes: PositiveInt = 30
     """For each label."""

@@ -18,7 +18,7 @@ _PLAIN_SIDE = 1000
 
 class Region(ToolArguments):
     bbox_2d: Coordinates
-    label: str = Field("", max_length=100)
+    label: str = Field(default="", max_length=100)
 
 
 class VisualizeRegions(TypedTool):
@@ -28,8 +28,8 @@ class VisualizeRegions(TypedTool):
     class Arguments(ToolArguments):
         image: ImageId
         regions: list[Region] = Field(min_length=1, max_length=50)
-        color: str = Field("red", max_length=30, description="A colour's name or hex code")
-        width: int = Field(_LINE_WIDTH, ge=1, le=20, description="The thickness of the lines")
+        color: str = Field(default="red", max_length=30, description="A colour's name or hex code")
+        width: int = Field(default=_LINE_WIDTH, ge=1, le=20, description="The thickness of the lines")
 
         @field_validator("color")
         @classmethod

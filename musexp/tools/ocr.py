@@ -26,9 +26,9 @@ class Ocr(TypedTool):
     name = "ocr"
     description = "Read the text in an image, line by line. For small text, zoom in first."
 
-    max_side: int = Field(2000, ge=32)
+    max_side: int = Field(default=2000, ge=32)
     """A larger picture is shrunk first."""
-    threshold: float = Field(0.5, ge=0, le=1)
+    threshold: float = Field(default=0.5, ge=0, le=1)
     """A line that is read with less confidence is dropped."""
     max_characters: PositiveInt = 4000
 

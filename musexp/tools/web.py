@@ -41,7 +41,7 @@ class WebSearch(TypedTool):
 
     class Arguments(ToolArguments):
         query: Phrase
-        top_k: int = Field(3, ge=1, le=MAX_HITS, description="How many results to give")
+        top_k: int = Field(default=3, ge=1, le=MAX_HITS, description="How many results to give")
 
     @model_validator(mode="after")
     def _check_service(self) -> Self:

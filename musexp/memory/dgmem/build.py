@@ -38,7 +38,7 @@ class DualGrainBuilder(OnlineBuilder):
     players: RuleSearch = RuleSearch()
     """How attribution retrieves a problem's rules. It ranks by similarity alone, and gives no exemplars."""
     attribution: Attribution = Attribution()
-    initial_utility: float = Field(0.0, ge=-1, le=1)
+    initial_utility: float = Field(default=0.0, ge=-1, le=1)
     """Kept by a rule that no training problem retrieves."""
 
     async def learn(self, problems: Sequence[Problem], lab: Lab) -> Bank:

@@ -18,7 +18,7 @@ from musexp.memory.thresholds import Threshold, resolve
 
 
 class DualGrainRetriever(RuleSearch, Retriever):
-    alpha: float = Field(0.8, ge=0, le=1)
+    alpha: float = Field(default=0.8, ge=0, le=1)
     """α: the weight of similarity in a rule's score; utility has the rest."""
     rescale_utility: bool = True
     """Stretch the candidates' utilities to [0, 1] as their similarities are, in place of using them as measured."""

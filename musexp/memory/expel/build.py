@@ -22,7 +22,7 @@ RULE = "rule"
 
 
 class Extractor(Roles):
-    prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="standard", validate_default=True)
     most_operations: PositiveInt = 4
     voting: Voting = Voting()
 

@@ -50,7 +50,8 @@ def operations_on(rules: int, most: int) -> type[Operations]:
     """A form that can name only the rules that exist. Where there is none, it must add one."""
     number = (int, Field(ge=1, le=rules))
     kinds: Any = Add
-    for kind, field in {Agree: "agree", Edit: "edit", Remove: "remove"}.items() if rules else ():
+    numbered_by: dict[type[Form], str] = {Agree: "agree", Edit: "edit", Remove: "remove"} if rules else {}
+    for kind, field in numbered_by.items():
         numbered: dict[str, Any] = {field: number}
         kinds |= create_model(kind.__name__, __base__=kind, **numbered)
     listed = (list[kinds], Field(min_length=0 if rules else 1, max_length=most))

@@ -35,11 +35,11 @@ class MuseBuilder(OnlineBuilder):
     """Open each of a problem's rollouts with a different tool call, for a policy too rigid to try them itself."""
     origin: Origin = "both"
     hindsight: Hindsight = Hindsight()
-    threshold: int = Field(5, ge=0, le=10)
+    threshold: int = Field(default=5, ge=0, le=10)
     """δ: the least score of a step that is kept."""
     scrub_gold: bool = False
     """Remove the answer from guidance, for a reasoner that repeats it although told not to."""
-    views: tuple[View, ...] = Field(VIEWS, min_length=1)
+    views: tuple[View, ...] = Field(default=VIEWS, min_length=1)
     attribution: ExperienceAttribution | None = None
     """Measures each experience's utility. musexp's own."""
 

@@ -26,7 +26,7 @@ class Review(Form):
 
 
 class Hindsight(Roles):
-    prompts: Annotated[Prompts, beside(__file__)] = Field("standard", validate_default=True)
+    prompts: Annotated[Prompts, beside(__file__)] = Field(default="standard", validate_default=True)
     scope: Literal["trajectory", "transition"] = "trajectory"
     """One call for a whole trajectory, as in the authors' code, or one for each step, as in the paper."""
     plain_text: bool = False

@@ -22,15 +22,15 @@ class DeepAndWideSearch(Retriever):
     """L: the most rounds at one state."""
     width: PositiveInt = 3
     """K: the experiences that one round returns, at most one from each source problem."""
-    floor: float = Field(0.1, ge=-1, le=1)
-    views: tuple[View, ...] = Field(VIEWS, min_length=1)
+    floor: float = Field(default=0.1, ge=-1, le=1)
+    views: tuple[View, ...] = Field(default=VIEWS, min_length=1)
     order: Literal["policy", "fixed"] = "policy"
     """`fixed` takes the first `depth` usable views unasked, for a model that cannot choose."""
     skip_shown: bool = False
     """Pass over experiences that the episode has already been given."""
     same_step: bool = False
     """Match only experiences from the same step of their episode."""
-    alpha: float = Field(1.0, ge=0, le=1)
+    alpha: float = Field(default=1.0, ge=0, le=1)
     """Below 1, the weight of similarity against measured utility in a re-ranking. musexp's own."""
     shortlist: PositiveInt = 3
     """A re-ranking chooses among this many times `width` experiences."""

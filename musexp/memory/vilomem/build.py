@@ -28,7 +28,7 @@ class DualStreamBuilder(OnlineBuilder):
     """The training problems that are solved between updates."""
     search: GuidelineSearch = GuidelineSearch()
     """How training problems retrieve."""
-    merge_threshold: float | None = Field(0.85, ge=-1, le=1)
+    merge_threshold: float | None = Field(default=0.85, ge=-1, le=1)
     """The similarity from which two guidelines are fused. None always appends, as the authors' code does."""
     roles: Analysts = Analysts()
 
