@@ -20,6 +20,8 @@ _ROW = (Column("#", str, ("row",)), Column("Setting"))
 def benchmarks_table(rows: Sequence[Row]) -> Table:
     """As papers print it: a column for each test set. It has no lines unless there are several."""
     tests = list(dict.fromkeys(row.test for row in rows))
+    # A mean would otherwise count a benchmark twice, such as in a pilot and in full.
+    distinct = len({row.runs[0].results.benchmark for row in rows}) == len(tests)
     by_test = _following_the_test(rows)
     cells: dict[tuple[str, str], dict[str, Row]] = defaultdict(dict)
     for row in sorted(rows, key=lambda row: row.backbone) if len(tests) > 1 else ():
@@ -29,7 +31,7 @@ def benchmarks_table(rows: Sequence[Row]) -> Table:
         accuracies = [found[test].scores.accuracy if test in found else None for test in tests]
         known = [accuracy for accuracy in accuracies if accuracy is not None]
         marks = "".join(dict.fromkeys("".join(row.marks for row in found.values())))
-        mean = fmean(known) if len(known) == len(tests) else None
+        mean = fmean(known) if distinct and len(known) == len(tests) else None
         lines.append(Line(backbone, [f"{name} {marks}".strip(), *accuracies, mean]))
     columns = [Column("Setting"), *(Column(test, notation.percent, (test,)) for test in (*tests, "Mean"))]
     notes = ["A blank cell has no result. The main table has the intervals.", *mark_notes(rows)]

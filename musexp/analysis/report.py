@@ -47,7 +47,8 @@ def write_report(
         raise ConfigError("A report needs one run at least.")
     spec = spec or ReportSpec()
     tables = {table.name: table for table in _tables(runs, spec, missing, published) if table.lines}
-    files, figures = {}, []
+    files: dict[str, bytes] = {}
+    figures = []
     for name, table in tables.items():
         texts = {"md": table.markdown(), "csv": table.csv(), "tex": table.latex()}
         files |= {f"tables/{name}.{suffix}": text.encode() for suffix, text in texts.items()}

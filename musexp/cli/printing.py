@@ -10,6 +10,7 @@ from musexp.analysis.comparison import compare
 from musexp.analysis.selection import banks_of
 from musexp.analysis.spec import ReportSpec
 from musexp.analysis.summary import comparison_table
+from musexp.cli import _program
 from musexp.core.errors import MusexpError
 from musexp.runners.console import RESULTS, STATUS
 from musexp.store.banks import SavedBank
@@ -70,8 +71,9 @@ def _print_comparison(sweep: Sweep, runs: Sequence[Run], report: ReportSpec) -> 
     RESULTS.print(f"Calls: {made:,} made, {cached:,} replayed from the store.")
     workspace = sweep.folder.parents[1]
     workspace = workspace.relative_to(Path.cwd()) if workspace.is_relative_to(Path.cwd()) else workspace
-    command = shlex.join(["musexp", "report", str(workspace), "--sweep", sweep.id, "--out", "report"])
-    RESULTS.print(f"For tables and figures:\n  {command}", soft_wrap=True)
+    for purpose, verb, out in (("tables and figures", "report", "report"), ("each episode", "view", "site")):
+        command = shlex.join([*_program(), verb, str(workspace), "--sweep", sweep.id, "--out", out])
+        RESULTS.print(f"For {purpose}:\n  {command}", soft_wrap=True)
 
 
 def _print_run(run: Run) -> None:

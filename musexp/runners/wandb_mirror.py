@@ -62,10 +62,10 @@ class Mirror:
 
     def start(self, name: str, group: str | None, job_type: str, settings: Mapping[str, Any]) -> str | None:
         self._run = None
-        options = {"project": self._project, "entity": self._entity, "name": name, "group": group}
-        options |= {"job_type": job_type, "reinit": "create_new"}
+        options: dict[str, Any] = {"project": self._project, "entity": self._entity, "name": name, "group": group}
+        options |= {"job_type": job_type, "reinit": "create_new", "mode": self._mode}
         try:
-            self._run = wandb.init(**options, config=_nested(settings), mode=self._mode)
+            self._run = wandb.init(**options, config=_nested(settings))
         except wandb.Error as error:
             if self._mode != "online":
                 raise

@@ -24,7 +24,7 @@ _PROBLEMS_MEASURED = 64
 class Assumptions(Settings):
     """What only a model's own behaviour would tell."""
 
-    steps: float = Field(3, ge=1)
+    steps: float = Field(default=3, ge=1)
     """Of an episode with tools, its answer included."""
     prompt_tokens: NonNegativeInt = 400
     """Instructions and advice in one call."""

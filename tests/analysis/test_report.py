@@ -52,6 +52,16 @@ def test_a_sweep_ends_with_its_table_and_its_report_is_the_same_after_a_replay(m
     assert b"/Type3" not in files["figures/comparison.pdf"]
 
 
+def test_the_commands_that_a_sweep_suggests_work(musexp, workspace, tmp_path, monkeypatch, capsys, tables_only):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("musexp.cli.printing._program", lambda: ["program"])
+    runs = {f"memory={name}": add_run(workspace, [True, False], name) for name in ("none", "muse")}
+    print_ending(add_sweep(workspace, "1", runs), ReportSpec())
+    for line in capsys.readouterr().out.split("  program ")[1:]:
+        assert musexp.bare(*line.splitlines()[0].split())[0] == 0
+    assert (tmp_path / "report/report.md").exists() and (tmp_path / "site/index.html").exists()
+
+
 def test_one_run_ends_with_a_short_summary(workspace, capsys):
     print_ending(add_sweep(workspace, "1", {"seed=0": add_run(workspace, [True, False])}), ReportSpec())
     output = capsys.readouterr().out

@@ -86,6 +86,11 @@ def test_a_method_has_one_line_across_benchmarks_and_no_mean_where_one_is_missin
     assert "judge.model" in table.notes[-1]
 
 
+def test_a_pilot_is_not_averaged_with_the_whole_benchmark(workspace):
+    runs = [add_run(workspace, [True, False]), add_run(workspace, [True], "none", {"benchmark.limit": 1})]
+    assert [line.values for line in details.benchmarks_table(pool_seeds(runs)).lines] == [["no memory", 1, 0.5, None]]
+
+
 def test_banks_from_all_the_other_benchmarks_make_one_line(workspace):
     runs = []
     for target, sources in {"a": "bc", "b": "ac"}.items():

@@ -26,7 +26,7 @@ PAGE = 6.75
 
 _COLUMN = 3.3
 """The width of one of its two columns."""
-_TITLE_LETTERS_PER_INCH = 13.5
+_TITLE_LETTERS_PER_INCH, _HEADING_LETTERS_PER_INCH = 15.5, 12.5
 _MARKERS = "sD^vPX"
 _STYLE = {
     "font.size": 8,
@@ -128,14 +128,15 @@ class Canvas:
 def _add_titles(panels: Sequence[Axes], headings: Sequence[Heading], lines: list[list[int]], width: float) -> int:
     """Returns how many lines of text they take, from the top of the figure to its foot."""
     letters, taken, group = int(_TITLE_LETTERS_PER_INCH * width), 0, None
+    across = int(_HEADING_LETTERS_PER_INCH * width * max(map(len, lines)))
     if len(panels) == 1:
-        return panels[0].set_title(plain(headings[0].group, letters, at_hyphens=True)).get_text().count("\n") + 1
+        return panels[0].set_title(plain(headings[0].group, across, at_hyphens=True)).get_text().count("\n") + 1
     for line in lines:
         titles = [panels[number].set_title(plain(headings[number].title, letters, at_hyphens=True)) for number in line]
         height = max(len(title.get_text().splitlines()) for title in titles)
         if group != headings[line[0]].group:
             group = headings[line[0]].group
-            text = plain(group, int(0.85 * letters * max(map(len, lines))), at_hyphens=True) + "\n" * height
+            text = plain(group, across, at_hyphens=True) + "\n" * height
             panels[line[0]].set_title(text, loc="left", fontweight="bold")
             height = text.count("\n") + 1
         taken += height

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -52,7 +53,7 @@ def learning_curve(runs: Sequence[Run]) -> Figure:
 @styled
 def category_growth(runs: Sequence[Run]) -> Figure:
     """How many categories DG-Mem had founded after each training problem, with a line for each bank."""
-    sections = defaultdict(list)
+    sections: dict[str, list[tuple[Row, list[Any]]]] = defaultdict(list)
     for row, _, bank in _banks(runs):
         if isinstance(growth := bank.manifest.notes.get("category_growth"), list):
             sections[row.section].append((row, growth))
@@ -60,9 +61,9 @@ def category_growth(runs: Sequence[Run]) -> Figure:
         raise NothingToDraw("No bank of these runs records its categories, as those of memory=dgmem do.")
     canvas = Canvas.of(headings([lines[0][0] for lines in sections.values()]), "Training problems seen", "Categories")
     for panel, lines in zip(canvas.panels, sections.values(), strict=True):
-        for row, growth in lines:
+        for row, counts in lines:
             colour = canvas.look(row.bank_name)["color"]
-            canvas.name(row.bank_name, *panel.step(range(len(growth) + 1), [0, *growth], where="post", color=colour))
+            canvas.name(row.bank_name, *panel.step(range(len(counts) + 1), [0, *counts], where="post", color=colour))
         panel.set(xlim=(0, None), ylim=(0, None))
         for axis in (panel.xaxis, panel.yaxis):
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
@@ -95,7 +96,7 @@ def rule_utilities(runs: Sequence[Run]) -> Figure:
         ):
             low, high = (utilities - reach)[among], (utilities + reach)[among]
             panel.vlines(ranks[among], low, high, color=colour, alpha=0.4, linewidth=1.3 * size)
-            look = {"color": colour, "markersize": 2 + 1.5 * size, "zorder": 2 if colour == GREY else 3}
+            look: dict[str, Any] = {"color": colour, "markersize": 2 + 1.5 * size, "zorder": 2 if colour == GREY else 3}
             canvas.name(label, *panel.plot(ranks[among], utilities[among], marker, **look))
         panel.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     return canvas.finish(note="Lines are 95% intervals, each taken alone.")

@@ -33,7 +33,8 @@ def list_with_baselines(runs: Sequence[Run], baseline: Filter) -> list[Listed]:
         for run in row.runs:
             seed = run.results.seed
             label = row.name_without(_TWIN) + f" seed={seed}" * several_seeds
-            listed.append(Listed(originals[run.results.id], row.section, label, other and _with_seed(other, seed)))
+            beside = _with_seed(other, seed) if other else None
+            listed.append(Listed(originals[run.results.id], row.section, label, beside))
     return listed
 
 

@@ -34,9 +34,9 @@ async function episodePage(site, place) {
 function problemCard(problem) {
   return h(
     "section.card.problem",
-    h("p.text.question", problem.question),
-    h("div.pictures", problem.pictures.map(picture)),
     h("p.text", h("small", "Gold "), h("b", problem.gold)),
+    h("div.pictures", problem.pictures.map(picture)),
+    h("p.text.question", problem.question),
     h("div.about", problem.categories.map((name) => h("span.chip", name))),
   );
 }
@@ -114,7 +114,7 @@ function adviceItem(advice, searchView, banks) {
     "div.advice",
     h(
       "div.about",
-      view && h("span.chip", { title: "View" }, view),
+      view && view !== origin && h("span.chip", { title: "View" }, view),
       advice.score !== null && h("b.score", { title: "Score" }, advice.score.toFixed(3)),
       h("small", banks.length ? link("a", { bank: banks.join(","), q: advice.id }, origin) : origin),
     ),
