@@ -1,15 +1,19 @@
 """Exact cosine search in FAISS, with results that do not depend on how queries were batched."""
 
-from collections.abc import Callable, Sequence
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from musexp.core.advice import Entry, Vector
 from musexp.core.concurrency import Batcher
+from musexp.core.hashing import digest
 
 # GPU indexes are not safe even for reads from two threads, so all FAISS work shares this one.
 _FAISS_THREAD = ThreadPoolExecutor(1, thread_name_prefix="faiss")
@@ -25,10 +29,16 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True)
 class _Nearest:
-    hits: list[Hit]
-    """By exact similarity, then by entry id."""
+    rows: list[tuple[float, list[Entry]]]
+    """Each with its exact similarity, the highest first."""
     unseen: float
-    """No entry outside `hits` is this similar."""
+    """No entry outside `rows` is this similar."""
+
+    def hits(self) -> Iterator[Hit]:
+        """Ties go by entry id."""
+        for similarity, tied in groupby(self.rows, key=lambda row: row[0]):
+            for entry in heapq.merge(*(entries for _, entries in tied), key=lambda entry: entry.id):
+                yield Hit(entry, similarity)
 
 
 class Index:
@@ -48,13 +58,13 @@ class Index:
         wanted = max(4 * k, 32)
         while True:
             nearest = await self._batcher.submit((vector, wanted))
-            chosen = _choose(nearest.hits, k, floor, keep, one_per_source)
+            chosen = _choose(nearest.hits(), k, floor, keep, one_per_source)
             if nearest.unseen < (chosen[-1].similarity if len(chosen) == k else floor):
                 return chosen
             wanted *= 8
 
     def _fetch(self, requests: list[tuple[Vector, int]]) -> list[_Nearest]:
-        everything = range(len(self._entries))
+        everything = range(len(self._rows))
         depth = min(max(wanted for _, wanted in requests), len(everything), _MOST_NEIGHBOURS)
         scores, rows = self._faiss.search(np.stack([vector for vector, _ in requests]), depth)
         return [
@@ -64,20 +74,31 @@ class Index:
             for number, (vector, wanted) in enumerate(requests)
         ]
 
-    def _rescore(self, vector: Vector, rows: Sequence[int]) -> list[Hit]:
-        entries = [self._entries[row] for row in rows]
-        hits = [Hit(entry, cosine(entry.keys[self._view], vector)) for entry in entries]
-        return sorted(hits, key=lambda hit: (-hit.similarity, hit.entry.id))
+    def _rescore(self, vector: Vector, rows: Sequence[int]) -> list[tuple[float, list[Entry]]]:
+        scored = [(cosine(self._key(row), vector), self._rows[row]) for row in rows]
+        return sorted(scored, key=lambda row: -row[0])
+
+    def _key(self, row: int) -> Vector:
+        return self._rows[row][0].keys[self._view]
+
+    @cached_property
+    def _rows(self) -> list[list[Entry]]:
+        """The entries of each distinct vector, by id. Under a view such as a task label, thousands share one."""
+        sharing = defaultdict(list)
+        for entry in sorted(self._entries, key=lambda entry: entry.id):
+            sharing[digest(entry.keys[self._view].tobytes())].append(entry)
+        return list(sharing.values())
 
     @cached_property
     def _faiss(self) -> Any:
         import faiss
 
-        index = faiss.IndexFlatIP(len(self._entries[0].keys[self._view]))
+        index: Any = faiss.IndexFlatIP(len(self._key(0)))
         if faiss.get_num_gpus():
             index = faiss.index_cpu_to_gpu(_gpu_resources(), 0, index)
-        for start in range(0, len(self._entries), _CHUNK):
-            index.add(np.stack([entry.keys[self._view] for entry in self._entries[start : start + _CHUNK]]))
+        rows = range(len(self._rows))
+        for start in rows[::_CHUNK]:
+            index.add(np.stack([self._key(row) for row in rows[start : start + _CHUNK]]))
         return index
 
 
@@ -87,7 +108,7 @@ def cosine(first: Vector, second: Vector) -> float:
 
 
 def _choose(
-    hits: list[Hit], k: int, floor: float, keep: Callable[[Entry], bool] | None, one_per_source: bool
+    hits: Iterable[Hit], k: int, floor: float, keep: Callable[[Entry], bool] | None, one_per_source: bool
 ) -> list[Hit]:
     chosen: list[Hit] = []
     sources: set[str] = set()

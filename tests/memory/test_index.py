@@ -55,9 +55,11 @@ def test_search_equals_filtering_and_sorting_everything(
     assert asyncio.run(found(bank, query, k, **filters)) == by_hand(bank, query, k, **filters)
 
 
-async def test_thousands_of_nearer_entries_from_one_source_do_not_crowd_out_the_rest():
+@pytest.mark.parametrize("spread", [0, 0.01], ids=["equal", "distinct"])
+async def test_thousands_of_nearer_entries_from_one_source_do_not_crowd_out_the_rest(spread):
     query, *others = unit(np.random.default_rng(0), 3)
-    bank = bank_of([query] * 5000 + others, [0] * 5000 + [1, 2])
+    near = query + spread * unit(np.random.default_rng(1), 5000)
+    bank = bank_of([*near / np.linalg.norm(near, axis=1, keepdims=True), *others], [0] * 5000 + [1, 2])
     hits = await bank.search("view", query, 3, one_per_source=True)
     assert sorted(hit.entry.sources for hit in hits) == [("0",), ("1",), ("2",)]
 
