@@ -115,7 +115,7 @@ def publish_bank(
         learner=type(plan.method.builder).__qualname__,
         recipe=plan.recipe,
         sources=(start.sources if start else {}) | sources,
-        notes={**bank.notes, **({"thresholds": lab.thresholds} if lab.thresholds else {})},
+        notes=dict((bank.with_notes(thresholds=lab.thresholds) if lab.thresholds else bank).notes),
         usage=(*(start.usage if start else ()), *labs.usage(lab)),
         malformed=lab.stages.losses,
         versions=library_versions(),

@@ -32,7 +32,9 @@ class Blueprint:
         self.workspace = session.workspace(config.workspace)
         self.banks = plan_banks(config, material, self.workspace)
         self.test_set = name_problems(material.test)
-        self.settings = flat_settings(config) | ({"bank": [plan.id for plan in self.banks]} if config.bank else {})
+        self.settings = flat_settings(config)
+        if config.bank:
+            self.settings["bank"] = [plan.id for plan in self.banks]
         identity = config.in_effect().identity(), scorer.identity(config.judge)
         self.id = fingerprint(identity, self.test_set, [plan.id for plan in self.banks])[:16]
 
@@ -69,7 +71,7 @@ class Job:
         blueprint.session.warn_once(self._config.benchmark.training_terms)
         labs = [self._labs.open("online", method.builder.max_loss) for method in methods]
         grown = self._runner.test(self._evaluation.online(banks, labs))
-        starts = [saved.manifest for saved in self._banks] or [None] * len(methods)
+        starts: Sequence[Manifest | None] = [saved.manifest for saved in self._banks] or [None] * len(methods)
         problems, workspace = blueprint.material.test, blueprint.workspace
         for method, bank, lab, start in zip(methods, grown, labs, starts, strict=True) if grown is not None else ():
             plan = plan_bank(method, problems, self._config, workspace, online_run=blueprint.id)
