@@ -1,0 +1,85 @@
+"""The commands and links of the README and the docs."""
+
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+
+from musexp.config.composer import Composer
+from tests.support.command import write_problems
+from tests.support.fixtures import ROOT
+from tests.support.papers import write_benchmarks
+from tests.support.providers import able
+from tests.support.server import plausible
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# These need a cluster, more processes or a download. Their own tests run them, and here their configs are checked.
+ONLY_COMPOSED = re.compile(r"^fetch |hydra/launcher=|devices=")
+
+
+def commands_of(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    lines = [shlex.split(line, comments=True) for block in blocks for line in block.replace("\\\n", " ").splitlines()]
+    return [words[1:] for words in lines if words[:1] == ["scripts/run"]]
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.fixture
+def small(tmp_path, server, monkeypatch):
+    """Makes a command small and scripted, in a folder that holds the files that the docs speak of."""
+    monkeypatch.chdir(tmp_path)
+    write_benchmarks(tmp_path / "data")
+    write_problems(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    (tmp_path / "split.json").write_text(json.dumps({"train": ["10", "11"], "test": ["12", "13"]}))
+    reply = {"response": "Answer: A", "gold": "A", "choices": ["a cup", "a key"], "question_type": "multiple-choice"}
+    (tmp_path / "replies.jsonl").write_text(json.dumps(reply))
+    for group in ("backbone", "embedder"):
+        (tmp_path / "scripted" / group).mkdir(parents=True)
+        template = (ROOT / "conf" / group / "endpoint.yaml").read_text()
+        for name in Composer().options(group):
+            config = template.replace("base_url: ???", f"base_url: {server.url}").replace("???", name)
+            price = "price: {input: 1, output: 1}\n" * (group == "backbone")
+            (tmp_path / "scripted" / group / f"{name}.yaml").write_text(config + price)
+
+    def small(words):
+        words = [re.sub(r"(?<=base_url=).*", server.url, word) for word in words]
+        server.script = able if words[0] == "check" else plausible
+        if words[0] in ("report", "view", "score", "--help"):
+            return words
+        if ONLY_COMPOSED.search(" ".join(words)):
+            words = [*(word for word in words if word not in ("fetch", "build")), "--show-config"]
+        sizes = ["data_dir=data", "benchmark.limit=5", "preview_size=0"]
+        sizes += ["logger=none"] * (not any(word.startswith("logger") for word in words))
+        sizes += ["benchmark=vstar"] * any(word.startswith("experiment=muse") for word in words)
+        return [*words, "--config-dir", "scripted", *sizes]
+
+    return small
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=name_of)
+def test_a_pages_commands_run_in_order(page, musexp, small):
+    for words in commands_of(page):
+        if words != ["--help"]:
+            status, output = musexp.bare(*small(words))
+            assert status == 0, f"{shlex.join(words)}\n{output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_a_pages_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], path
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [name_of(page) for page in PAGES[1:] if f"({name_of(page)})" not in readme] == []
