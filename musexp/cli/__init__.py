@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 f"Commands are saved and logged, so this one is not run. {REMEDY}."
             )
     verb, arguments = parse_arguments(typed)
-    arguments.command_line = shlex.join([*(_program() if argv is None else ["musexp"]), *typed])
+    arguments.command_line = shlex.join([*(program_name() if argv is None else ["musexp"]), *typed])
     show_log()
     ending = _Ending(arguments.command_line)
     try:
@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         ending.now(interruption.signal_number)
 
 
-def _program() -> list[str]:
+def program_name() -> list[str]:
     """What starts this musexp again. After `scripts/run`, the shell finds no `musexp`, or another one."""
     found = shutil.which("musexp")
     if found and Path(found).parent == Path(sys.executable).parent:

@@ -10,7 +10,7 @@ from musexp.analysis.comparison import compare
 from musexp.analysis.selection import banks_of
 from musexp.analysis.spec import ReportSpec
 from musexp.analysis.summary import comparison_table
-from musexp.cli import _program
+from musexp.cli import program_name
 from musexp.core.errors import MusexpError
 from musexp.runners.console import RESULTS, STATUS
 from musexp.store.banks import SavedBank
@@ -72,7 +72,7 @@ def _print_comparison(sweep: Sweep, runs: Sequence[Run], report: ReportSpec) -> 
     workspace = sweep.folder.parents[1]
     workspace = workspace.relative_to(Path.cwd()) if workspace.is_relative_to(Path.cwd()) else workspace
     for purpose, verb, out in (("tables and figures", "report", "report"), ("each episode", "view", "site")):
-        command = shlex.join([*_program(), verb, str(workspace), "--sweep", sweep.id, "--out", out])
+        command = shlex.join([*program_name(), verb, str(workspace), "--sweep", sweep.id, "--out", out])
         RESULTS.print(f"For {purpose}:\n  {command}", soft_wrap=True)
 
 

@@ -4,8 +4,8 @@ import logging
 
 from rich.console import Console
 
-RESULTS = Console(markup=False, highlight=False, emoji=False)
-STATUS = Console(stderr=True, markup=False, highlight=False, emoji=False)
+RESULTS = Console(markup=False, highlight=False, emoji=False, force_jupyter=False)
+STATUS = Console(stderr=True, markup=False, highlight=False, emoji=False, force_jupyter=False)
 """Progress, warnings and errors."""
 
 
