@@ -2,6 +2,7 @@
 
 import errno
 import io
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ import numpy as np
 from numpy.lib.format import read_array
 from pydantic import JsonValue, ValidationError
 
-from musexp.core.advice import Entry
-from musexp.core.hashing import digest
+from musexp.core.advice import Entry, Vector
+from musexp.core.hashing import digest, fingerprint
 from musexp.core.record import Record
 from musexp.core.usage import Loss, Usage
 from musexp.store.files import draft_of, write_durably
@@ -40,6 +41,12 @@ class Manifest(Record):
     size: int = 0
     views: tuple[str, ...] = ()
     digests: dict[str, str] = {}
+    checksum: str | None = None
+    """The `own_digest` at publication."""
+
+    def own_digest(self) -> str:
+        """Of the fields that retrieval and the check for overlap rest on, however their JSON is laid out."""
+        return fingerprint(json.loads(self.model_dump_json(include={"sources", "notes", "views"})))
 
 
 class _Line(Record):
@@ -54,6 +61,14 @@ class _Line(Record):
     data: dict[str, Any]
     keys: tuple[str, ...]
 
+    @classmethod
+    def of(cls, entry: Entry) -> "_Line":
+        return cls.model_validate({**vars(entry), "keys": sorted(entry.keys)})
+
+    def as_entry(self, keys: dict[str, Vector]) -> Entry:
+        fields: dict[str, Any] = {**vars(self), "keys": keys}
+        return Entry(**fields)
+
 
 @dataclass(frozen=True)
 class SavedBank:
@@ -62,13 +77,16 @@ class SavedBank:
 
     @classmethod
     def open(cls, folder: Path) -> "SavedBank":
-        return cls(folder, read_versioned(Manifest, folder, "manifest.json", FORMAT))
+        manifest = read_versioned(Manifest, folder, "manifest.json", FORMAT)
+        if manifest.checksum not in (None, manifest.own_digest()):
+            raise damaged(folder / "manifest.json", "it has changed since it was written")
+        return cls(folder, manifest)
 
     @classmethod
     def publish(cls, folder: Path, manifest: Manifest, entries: Sequence[Entry]) -> "SavedBank":
         """Returns the bank that stands, which is another writer's if that one was first."""
         views = sorted({view for entry in entries for view in entry.keys})
-        lines = [_Line(**vars(entry) | {"keys": sorted(entry.keys)}).model_dump_json() + "\n" for entry in entries]
+        lines = [_Line.of(entry).model_dump_json() + "\n" for entry in entries]
         with draft_of(folder) as draft:
             draft.mkdir()
 
@@ -82,7 +100,7 @@ class SavedBank:
                 np.save(array, np.array([entry.keys[view] for entry in entries if view in entry.keys], np.float32))
                 digests[_array_name(number)] = write(_array_name(number), array.getvalue())
             filled = manifest.model_copy(update={"size": len(entries), "views": tuple(views), "digests": digests})
-            write("manifest.json", as_json(filled))
+            write("manifest.json", as_json(filled.model_copy(update={"checksum": filled.own_digest()})))
             try:
                 draft.rename(folder)
             except OSError as error:
@@ -97,10 +115,7 @@ class SavedBank:
             raise damaged(self.folder / "entries.jsonl", error) from error
         counts = Counter(view for line in lines for view in line.keys if with_keys)
         vectors = {view: iter(self._vectors(view, count)) for view, count in counts.items()}
-        return [
-            Entry(**vars(line) | {"keys": {view: next(vectors[view]) for view in line.keys if with_keys}})
-            for line in lines
-        ]
+        return [line.as_entry({view: next(vectors[view]) for view in line.keys if with_keys}) for line in lines]
 
     def _vectors(self, view: str, count: int) -> np.ndarray:
         if view not in self.manifest.views:

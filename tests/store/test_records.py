@@ -121,6 +121,16 @@ def test_an_id_that_is_a_path_is_refused(folders, kind, name, fields):
         READERS[kind](folders[kind])
 
 
+@pytest.mark.parametrize("change", [{"notes": {"threshold": 0.9}}, {"sources": {}}, {"views": ["task", "../x"]}])
+def test_a_manifest_may_be_laid_out_anew_but_not_changed(workspace, change):
+    folder = add_bank(workspace, ENTRIES, notes={"threshold": 0.8, "tiny": 1e-7, "pair": [1, 2.0]}).folder
+    edit_json(folder / "manifest.json")
+    assert plain(READERS["bank"](folder)) == plain(ENTRIES)
+    edit_json(folder / "manifest.json", **change)
+    with pytest.raises(StoreError, match="has changed since it was written"):
+        SavedBank.open(folder)
+
+
 def npy(array):
     np.save(saved := io.BytesIO(), array)
     return saved.getvalue()

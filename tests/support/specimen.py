@@ -89,7 +89,7 @@ def make(target):
         for record in [*workspace.root.glob("runs/*/config.yaml"), *workspace.root.glob("sweeps/**/*.json")]:
             portable = record.read_text().replace(f"{folder}/", "").replace(server.url, "http://localhost:8000/v1")
             record.write_text(portable)
-        shutil.copytree(folder, target, ignore=shutil.ignore_patterns(".hydra", "multirun.yaml", "locks", "data"))
+        shutil.copytree(folder, target, ignore=shutil.ignore_patterns(".hydra", "locks", "data"))
 
 
 def _pack(shelf):

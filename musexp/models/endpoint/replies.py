@@ -121,7 +121,7 @@ def _leaked_function(block: str, tools: tuple[ToolSpec, ...]) -> _Function:
     opening = _FUNCTION.match(block)
     if not opening:
         return _Function.model_validate_json(block)
-    fields = next((tool.parameters.get("properties", {}) for tool in tools if tool.name == opening[1]), {})
+    fields = {tool.name: tool.parameters for tool in tools}.get(opening[1], {}).get("properties", {})
     arguments = {
         name: value if fields.get(name, {}).get("type") == "string" else _json_or_text(value)
         for name, value in _PARAMETER.findall(block)

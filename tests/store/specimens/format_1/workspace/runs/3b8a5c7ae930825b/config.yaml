@@ -53,7 +53,7 @@ embedder:
     patience: 180.0
   weights: null
   instruction: null
-  max_pixels: 1843200
+  max_pixels: null
   max_characters: 24000
   batch_size: 64
   max_requests: 32
