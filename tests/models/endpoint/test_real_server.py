@@ -26,7 +26,8 @@ def served_url():
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     command = [Path(sys.executable).with_name("transformers"), "serve", MODEL, "--device=cpu", "--dtype=float32"]
-    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+    # With one thread, since several wait for each other at every layer while other tests hold the cores.
+    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1", "OMP_NUM_THREADS": "1"}
     with subprocess.Popen([*command, "--host=127.0.0.1", f"--port={port}"], env=os.environ | quiet) as process:
         yield f"http://127.0.0.1:{port}/v1"
         process.kill()
