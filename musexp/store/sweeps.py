@@ -1,19 +1,15 @@
 """The record of one command: its jobs, and how each ended."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from pydantic import JsonValue
 
-from musexp.core.errors import WriteFailed
 from musexp.core.record import Record
 from musexp.store.files import replace_file
 from musexp.store.formats import Id, as_json, folders_with, read_versioned
 from musexp.store.workspace import Workspace
-
-log = logging.getLogger(__name__)
 
 FORMAT = 1
 
@@ -70,12 +66,7 @@ class Sweep:
 
     def record(self, number: int, **ending: str | None) -> None:
         job = self.plan.jobs[number].model_copy(update=ending)
-        try:
-            replace_file(self.folder / str(number) / "job.json", as_json(job))
-        except WriteFailed as failure:
-            # The record is how a job reports, so without one the log is all that can name the cause.
-            log.warning("Job %d cannot record how it ended. %s", number + 1, failure)
-            raise
+        replace_file(self.folder / str(number) / "job.json", as_json(job))
 
 
 def list_sweeps(workspace: Workspace) -> list[Sweep]:
