@@ -48,7 +48,7 @@ def small(tmp_path, server, monkeypatch):
             (tmp_path / "scripted" / group / f"{name}.yaml").write_text(config + price)
 
     def small(words):
-        words = [re.sub(r"(?<=base_url=).*", server.url, word) for word in words]
+        words = [re.sub(r"(?<=base_url=).*", server.url, word).replace("$MODEL", "scripted") for word in words]
         server.script = able if words[0] == "check" else plausible
         if words[0] in ("report", "view", "score", "--help"):
             return words

@@ -85,7 +85,7 @@ class Switchboard:
         stored = self._calls.put(key, reply.model_dump_json().encode())
         if self._budget and price:
             # A request that was turned away rightly has no tokens.
-            counted = reply.input_tokens or reply.finish in ("overflow", "refused")
+            counted = reply.input_tokens or reply.output_tokens or reply.finish in ("overflow", "refused")
             self._budget.charge(price.of(reply.input_tokens, reply.output_tokens) if counted else None)
         return stored
 

@@ -54,7 +54,7 @@ def test_a_sweep_ends_with_its_table_and_its_report_is_the_same_after_a_replay(m
 
 def test_the_commands_that_a_sweep_suggests_work(musexp, workspace, tmp_path, monkeypatch, capsys, tables_only):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("musexp.cli.printing._program", lambda: ["program"])
+    monkeypatch.setattr("musexp.cli.printing.program_name", lambda: ["program"])
     runs = {f"memory={name}": add_run(workspace, [True, False], name) for name in ("none", "muse")}
     print_ending(add_sweep(workspace, "1", runs), ReportSpec())
     for line in capsys.readouterr().out.split("  program ")[1:]:

@@ -16,6 +16,7 @@ from musexp.models.endpoint.service import Service
 T = TypeVar("T")
 
 _CONNECT_SECONDS = 5.0
+_PUBLIC = {"Accept", "Content-Type", "User-Agent"}
 _NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 # Its line for every request would drown a run's log.
@@ -25,8 +26,6 @@ logging.getLogger("httpx2").setLevel(logging.WARNING)
 class Transport:
     def __init__(self, service: Service) -> None:
         self._service, self._key = service, service.api_key()
-        authorization = f"Bearer {self._key}" if self._key else openai.omit
-        self._options: openai.RequestOptions = {"headers": {"Authorization": authorization}}
         self._client = openai.AsyncOpenAI(
             # Left unset, these would be taken from the environment.
             api_key="unused",
@@ -36,6 +35,11 @@ class Transport:
             # aiohttp takes less CPU a request than the default. To it, 0 is no limit on connections.
             http_client=openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=0), follow_redirects=False),
         )
+        # The client adds headers from OPENAI_* variables, which are for OpenAI's eyes alone.
+        private = set() if service.api_key_env == "OPENAI_API_KEY" else set(self._client.default_headers) - _PUBLIC
+        authorization = f"Bearer {self._key}" if self._key else openai.omit
+        headers = {**dict.fromkeys(private, openai.omit), "Authorization": authorization}
+        self._options: openai.RequestOptions = {"headers": headers}
 
     async def post(self, url: str, body: bytes, read: Callable[[bytes], T]) -> T:
         """`read` of the response, or a `Fault`. `read` raises `ValueError` for a body that it cannot use."""

@@ -246,6 +246,16 @@ async def test_only_the_key_that_the_config_names_is_sent(server, connect, monke
     assert sent == [None, f"Bearer {KEY}"]
 
 
+async def test_openais_own_headers_go_only_with_its_key(server, connect, monkeypatch):
+    for name, value in {"API_KEY": KEY, "ORG_ID": "org", "CUSTOM_HEADERS": "X-Gateway: secret"}.items():
+        monkeypatch.setenv(f"OPENAI_{name}", value)
+    sent = []
+    server.guard = lambda http, _: sent.append([*map(http.headers.get, ("OpenAI-Organization", "X-Gateway"))])
+    await connect().complete(request(), 1)
+    await connect(api_key_env="OPENAI_API_KEY").complete(request(), 1)
+    assert sent == [[None, None], ["org", "secret"]]
+
+
 async def test_a_proxy_is_used_unless_the_address_is_exempt(server, connect, dead_url, monkeypatch):
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
