@@ -100,6 +100,7 @@ async def test_stored_calls_are_free_and_each_command_has_its_budget_anew(limite
 
 async def test_dollars_stop_a_server_that_counts_no_tokens_but_not_one_that_refuses(limited):
     assert await ask(limited(usd=1), Provider(Reply(finish="refused")), range(9)) == [Reply] * 9
+    assert await ask(limited(usd=1), Provider(Reply(finish="length", output_tokens=9)), range(20, 29)) == [Reply] * 9
     assert await ask(limited(calls=99), Provider(Reply(text="A")), range(10, 19)) == [Reply] * 9
     with pytest.raises(BudgetSpent, match="no token counts"):
         await limited(usd=1).reply(fingerprint("new"), Provider(Reply(text="A")), A_CENT_A_CALL)
