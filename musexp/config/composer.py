@@ -58,7 +58,7 @@ class Composer:
 
     def read(self, group: str, name: str) -> dict[str, Any]:
         """One config of a group, on its own."""
-        self._check_option(group, group, name)
+        self.check_option(group, group, name)
         return resolve(self._load(f"{group}/{name}", (), RunMode.RUN))[group]
 
     def spell_out(self, overrides: Sequence[str]) -> list[str]:
@@ -74,17 +74,17 @@ class Composer:
         if key in _ROLES and value in (None, "none"):
             return []
         if key == "source" and isinstance(value, list):
-            return [f"+benchmark@source.{name}={self._check_option(key, 'benchmark', name)}" for name in value]
+            return [f"+benchmark@source.{name}={self.check_option(key, 'benchmark', name)}" for name in value]
         if key in _ROLES:
-            return [f"{_ROLES[key]}@{key}={self._check_option(key, _ROLES[key], value)}"]
+            return [f"{_ROLES[key]}@{key}={self.check_option(key, _ROLES[key], value)}"]
         if key.startswith("source.") and key.count(".") == 1 and not one_source and value in self.options("benchmark"):
             return [f"+benchmark@{key}={value}"]
         if "." not in key and self.options(key):
-            return [f"{key}={self._check_option(key, key, value)}"]
+            return [f"{key}={self.check_option(key, key, value)}"]
         # The typed settings decide which keys exist, so a YAML file need not list them all.
         return ["++" + typed.lstrip("+")]
 
-    def _check_option(self, key: str, group: str, name: Any) -> str:
+    def check_option(self, key: str, group: str, name: Any) -> str:
         options = self.options(group)
         if name not in options:
             close = get_close_matches(str(name), options, 1)

@@ -21,6 +21,8 @@ def parse(text: str) -> Override:
     """A name or path stays text, even if it looks like a number or has characters that Hydra wants quoted."""
     key, equals, value = text.partition("=")
     is_name = key.lstrip("+").rpartition(".")[2] in _NAMES
+    if equals and not value and (is_name or key == "experiment"):
+        raise ConfigError(f"{key}= has no value. Is a shell variable unset?")
     try:
         override = OverridesParser.create().parse_override(text)
         if not (is_name and isinstance(override.value(), int | float)):

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobReturn, JobStatus
+from hydra.core.utils import JobReturn, JobStatus, env_override
 from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
@@ -31,7 +31,7 @@ def run_sweep(
     first = command.jobs[0]
     workspace = session.workspace(first.config.workspace)
     folder = workspace.sweeps / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{time.time_ns() % 10**9:09d}"
-    _check_ray_plugin(command)
+    _check_launcher(composer, command)
     hydra_overrides = [f"hydra.sweep.dir={quoted(folder)}", *command.hydra_overrides]
     master = composer.compose([*composer.spell_out(first.overrides), *hydra_overrides], RunMode.MULTIRUN)
     choice = master.hydra.runtime.choices["hydra/launcher"]
@@ -64,12 +64,13 @@ def runs_of(sweep: Sweep) -> list[Run]:
     return [Run.open(sweep.folder.parents[1] / "runs" / run_id) for run_id in ids]
 
 
-def _check_ray_plugin(command: Command) -> None:
+def _check_launcher(composer: Composer, command: Command) -> None:
     for name in (parse(text).value() for text in command.hydra_overrides if key_of(text) == "hydra/launcher"):
         if name in ("ray", "ray_gpu_per_job") and not find_spec("hydra_plugins.hydra_ray_launcher"):
             raise ConfigError(
                 f"hydra/launcher={name} needs Ray's plugin. In musexp's checkout: .venv/bin/pip install -e '.[ray]'"
             )
+        composer.check_option("hydra/launcher", "hydra/launcher", name)
 
 
 def _divide_gpus(launcher: DictConfig) -> tuple[str, ...]:
@@ -91,7 +92,9 @@ def _raise_unrecorded(endings: Sequence[JobReturn]) -> None:
 
 def _launch_elsewhere(launcher: Launcher, overrides: list[list[str]], sweep: Sweep) -> None:
     try:
-        _raise_unrecorded(launcher.launch(overrides, initial_job_idx=0))
+        # Workers log their progress in lines, as the moving bars of several would garble one terminal.
+        with env_override({"TTY_COMPATIBLE": "0"}):
+            _raise_unrecorded(launcher.launch(overrides, initial_job_idx=0))
     except Interrupted:
         Brake(sweep.folder).halt_all_jobs()
         raise

@@ -45,6 +45,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 log = logging.getLogger(__name__)
+logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
 
 _LOOPBACK = 1
 _LONGEST_WAIT = timedelta(days=30)

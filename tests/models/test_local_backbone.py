@@ -14,7 +14,7 @@ from musexp.core.picture import EncodedPicture
 from musexp.core.pool import Pool
 from musexp.models.local.backbone import LocalBackbone, bounded
 from musexp.models.local.engine import Engine
-from musexp.models.local.hardware import resolve_dtype
+from musexp.models.local.hardware import loading, resolve_dtype
 from tests.support import tiny
 
 A, B = tiny.noise(1), tiny.noise(2, (32, 64))
@@ -214,6 +214,27 @@ def test_roles_share_weights_unless_they_load_differently():
 async def test_a_folder_without_a_model_is_explained(tmp_path):
     with pytest.raises(ModelUnavailable, match="Check its name or folder"):
         await LocalBackbone(model=str(tmp_path)).connect(Pool()).complete(ask("Go"), 0)
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:99", {"": 99}], ids=str)
+async def test_a_device_that_is_not_there_is_named(folder, device):
+    with pytest.raises(ModelUnavailable, match="cannot use the device"):
+        await LocalBackbone(model=folder, device_map=device).connect(Pool()).complete(ask("Go"), 0)
+
+
+async def test_a_folder_may_start_with_a_tilde_and_a_missing_one_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(ModelUnavailable, match=f"{tmp_path}/tuned.: there is no such folder"):
+        await LocalBackbone(model="~/tuned").connect(Pool()).complete(ask("Go"), 0)
+
+
+@pytest.mark.parametrize(
+    ("error", "remedy"),
+    [(torch.OutOfMemoryError("full"), "Free the GPU"), (ImportError("\nIt requires Torchvision"), r"\[qwen]")],
+)
+def test_a_model_that_does_not_load_gets_the_remedy_for_its_cause(error, remedy):
+    with pytest.raises(ModelUnavailable, match=remedy), loading("some/model"):
+        raise error
 
 
 @pytest.mark.parametrize(("capabilities", "dtype"), [({"avx512_bf16": True}, "bfloat16"), ({"avx2": True}, "float32")])

@@ -97,6 +97,8 @@ async def test_an_unreadable_picture_fails_alone(composed, tmp_path):
 async def test_wrong_dimensions_and_wrong_kinds_of_model_are_explained(composed, models, tmp_path):
     with pytest.raises(ConfigError, match="text_dimensions=32"):
         await changed(composed, text_dimensions=8).connect(Pool(), Shelf(tmp_path))("Why?")
+    with pytest.raises(ModelUnavailable, match="cannot use the device 'gpu'"):
+        await changed(composed, text=changed(composed.text, device="gpu")).connect(Pool(), Shelf(tmp_path))("How?")
     with pytest.raises(ModelUnavailable, match="together with an image"):
         await LocalEmbedder(model=str(models / "text")).connect(Pool(), Shelf(tmp_path))("Why?")
 

@@ -36,14 +36,14 @@ def test_two_processes_share_an_odd_number_of_problems_on_a_local_model(musexp, 
 
 
 def test_a_build_is_shared_too_and_resumes_after_a_spent_budget(musexp):
-    """DG-Mem has stages that need all of an earlier one, and one that runs in order."""
+    """DG-Mem has stages that need all of an earlier one, and one that runs in order. A launcher's worker resumes."""
     typed = ["memory=dgmem", "agent=cot", "memory.build.attribution.budget=4"]
     alone = musexp(*typed, workspace="alone")
     stopped = musexp(*typed, "devices=2", "budget.calls=20", fails=True)
     assert "budget.calls=20 is spent" in stopped.output
     assert (len(stopped.requests), stopped.results.status) == (20, "incomplete")
 
-    shared = musexp(*typed, "devices=2")
+    shared = musexp(*typed, "devices=2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
     assert min(made_by_devices(shared)) > 0
     assert shared.results.calls.made == 0
     assert sorted(map(json.dumps, stopped.requests + shared.requests)) == sorted(map(json.dumps, alone.requests))

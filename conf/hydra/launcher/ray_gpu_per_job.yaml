@@ -4,7 +4,7 @@ defaults:
 
 ray:
   init:
-    address: null  # starts Ray on this machine; `auto` joins a running cluster
+    address: null  # joins the cluster that `ray start` made, or else starts Ray on this machine
   remote:
     num_gpus: 1
     max_retries: 3  # after a worker dies; the job resumes from its stored calls

@@ -4,7 +4,7 @@ defaults:
 
 timeout_min: 240
 max_num_timeout: 12
-gpus_per_node: 1  # 0 where every model is behind an endpoint
+gpus_per_node: 1  # null where every model is behind an endpoint
 cpus_per_task: 8
 mem_gb: 64
 array_parallelism: 16

@@ -7,22 +7,31 @@ from functools import cache, partial
 from typing import Annotated, Any, ClassVar
 
 from PIL import Image
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from musexp.core.advice import Vector
 from musexp.core.concurrency import Batcher
 from musexp.core.picture import Picture
 from musexp.core.pool import Pool
 from musexp.core.settings import INCIDENTAL, Settings
-from musexp.models.local.hardware import LINGER, Dtype, Failure, halving, loading, model_thread, resolve_dtype
+from musexp.models.local.hardware import (
+    LINGER,
+    Dtype,
+    Failure,
+    ModelName,
+    check_device,
+    halving,
+    loading,
+    model_thread,
+    resolve_dtype,
+)
 
 Encode = Callable[[str, Picture | None], Awaitable[Vector]]
 EncodeBatch = Callable[[Sequence[tuple[str, Image.Image | None]]], Sequence[Vector]]
 
 
 class Encoder(Settings):
-    model: str = Field(min_length=1)
-    """A name on the Hugging Face Hub, or a folder."""
+    model: ModelName
     revision: str | None = None
     dtype: Dtype = "auto"
     max_pixels: PositiveInt | None = None
@@ -44,6 +53,7 @@ class Encoder(Settings):
             import torch
 
             device = self.device or ("cuda" if torch.cuda.is_available() else "cpu")
+            check_device(device)
             with loading(self.model):
                 return self.load(device, resolve_dtype(self.dtype, on_cpu=device == "cpu"))
 

@@ -12,17 +12,17 @@ from musexp.core.pool import Pool
 from musexp.core.settings import INCIDENTAL
 from musexp.models.backbone import Backbone, Client
 from musexp.models.emulation import read_tool_call, tools_as_text
-from musexp.models.local.hardware import LINGER, Dtype, Failure, model_thread
+from musexp.models.local.hardware import LINGER, Dtype, Failure, ModelName, model_thread
 
 if TYPE_CHECKING:
     from musexp.models.local.engine import Engine
 
-_PER_REQUEST = {*Backbone.model_fields, "terse_tools", "max_string_chars", "max_list_items"} - {"model"}
+_PROMPTING = ("terse_tools", "unforced_start", "max_string_chars", "max_list_items")
+_PER_REQUEST = {*Backbone.model_fields, *_PROMPTING} - {"model"}
 
 
 class LocalBackbone(Backbone):
-    """`model` is a name on the Hugging Face Hub, or a folder."""
-
+    model: ModelName
     revision: str | None = None
     dtype: Dtype = "auto"
     processor: dict[str, JsonValue] = {}
@@ -33,6 +33,8 @@ class LocalBackbone(Backbone):
     """False for a model that was not trained with one: system text then opens the user's turn."""
     terse_tools: bool = False
     """Do not list a forced call's arguments. A tiny model copies from such a list and ignores its advice."""
+    unforced_start: str | None = None
+    """Where no tool call is forced, offer none and start the reply so. A tiny model only recites optional tools."""
     max_string_chars: PositiveInt | None = None
     max_list_items: PositiveInt | None = None
     """With `max_string_chars`, bounds a schema so that a rambling model's JSON closes in time."""
@@ -70,6 +72,9 @@ class LocalClient:
     engine: LazyEngine
 
     async def complete(self, request: Request, seed: int) -> Reply:
+        if (start := self.backbone.unforced_start) and request.tools and request.tool_choice == "auto":
+            answer = await self.complete(replace(request, tools=(), prefill=request.prefill + start), seed)
+            return answer.model_copy(update={"text": start + answer.text})
         plain = tools_as_text(request, terse=self.backbone.terse_tools)
         # Digits take a token each, so a reply that ran out of tokens is asked again with shorter strings.
         chars = self.backbone.max_string_chars and max(1, self.backbone.max_string_chars // 2**request.attempt)

@@ -12,11 +12,12 @@ from musexp.models.local.backbone import LocalBackbone
 from musexp.models.local.decoding import Decoder
 from musexp.models.local.draft import Draft
 from musexp.models.local.grammar import Grammars
-from musexp.models.local.hardware import Failure, halving, loading, resolve_dtype
+from musexp.models.local.hardware import Failure, check_device, halving, loading, resolve_dtype
 from musexp.models.local.template import ChatTemplate, Prompt
 from musexp.models.local.vision import Vision
 
 _MB = 2**20
+_NOT_DEVICES = {"auto", "balanced", "balanced_low_0", "sequential", "disk"}
 
 
 class Engine:
@@ -78,6 +79,9 @@ class Engine:
 
 
 def _load_model(backbone: LocalBackbone) -> Any:
+    places = backbone.device_map.values() if isinstance(backbone.device_map, dict) else [backbone.device_map]
+    for device in set(places) - _NOT_DEVICES:
+        check_device(device)
     on_cpu = backbone.device_map == "cpu" or not torch.accelerator.is_available()
     dtype = resolve_dtype(backbone.dtype, on_cpu=on_cpu)
     widen = on_cpu and dtype == "float32"

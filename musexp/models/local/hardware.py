@@ -4,15 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Literal, TypeVar
+from os.path import expanduser
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
 
 from jinja2 import TemplateError
+from pydantic import AfterValidator, Field
 
 from musexp.core.errors import CallFailed, DataError, ModelUnavailable
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+ModelName = Annotated[str, Field(min_length=1), AfterValidator(expanduser)]
+"""A name on the Hugging Face Hub, or a folder. No shell expands the `~` in `backbone.model=~/tuned`."""
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
 Failure = CallFailed | DataError
 """What one item of a batch gets in place of its result."""
@@ -25,6 +30,18 @@ LINGER = 0.05
 def model_thread() -> Executor:
     """The one thread of all local models. Each uses every core, so running two at once slows both."""
     return ThreadPoolExecutor(1, thread_name_prefix="local-models")
+
+
+def check_device(device: str | int) -> None:
+    import torch
+
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise ModelUnavailable(
+            f"torch cannot use the device '{device}'. It sees {torch.cuda.device_count()} GPU(s). "
+            "Name one as in cuda:0, or cpu."
+        ) from error
 
 
 def resolve_dtype(dtype: Dtype, *, on_cpu: bool = False) -> str:
@@ -46,15 +63,22 @@ def loading(model: str) -> Iterator[None]:
     import torch
     from transformers.utils import logging
 
+    if model.startswith(("/", ".")) and not Path(model).is_dir():
+        raise ModelUnavailable(f"Cannot load the model '{model}': there is no such folder.")
     logging.disable_progress_bar()
     try:
         yield
     except (OSError, ValueError, ImportError, torch.OutOfMemoryError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise ModelUnavailable(
-            f"Cannot load the model '{model}': {cause}\n"
-            f"Check its name or folder and its revision. For an offline machine, run `hf download {model}` first."
-        ) from error
+        if isinstance(error, torch.OutOfMemoryError):
+            remedy = "Free the GPU, give the process more GPUs, or choose a smaller model."
+        elif "torchvision" in str(error).lower():
+            remedy = "It needs torchvision. In musexp's checkout: .venv/bin/pip install -c constraints.txt -e '.[qwen]'"
+        elif isinstance(error, ImportError):
+            remedy = "Install the library that it needs."
+        else:
+            remedy = "Check its name or folder and its revision. For an offline machine, run `musexp fetch` first."
+        raise ModelUnavailable(f"Cannot load the model '{model}': {cause}\n{remedy}") from error
 
 
 def halving(run: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R | Failure]:
