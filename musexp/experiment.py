@@ -5,11 +5,13 @@ benchmark ─ split ─┬─ train ─ learn ─► bank (saved, frozen)
                    └─ test ───────────► agent ─ score ─► run record ─► tracker
 """
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
 from musexp.config.schema import Config
 from musexp.core.errors import BuildError, MusexpError, SweepStopped
+from musexp.core.usage import Usage
 from musexp.models.calls import Budget
 from musexp.pipeline.job import Blueprint, Job
 from musexp.pipeline.material import gather_material
@@ -25,8 +27,14 @@ class Ending:
 
 
 def run_experiment(
-    config: Config, session: Session, budget: Budget | None = None, name: str = "", sweep: str | None = None
+    config: Config,
+    session: Session,
+    budget: Budget | None = None,
+    name: str = "",
+    sweep: str | None = None,
+    ahead: Sequence[Usage] = (),
 ) -> Ending:
+    """`ahead` counts the calls that other processes have just made for this job."""
     blueprint = Blueprint(config, gather_material(config, session), session)
 
     workspace, name = blueprint.workspace, name or f"{config.benchmark.name} {config.memory.name}"
@@ -44,9 +52,9 @@ def run_experiment(
             else:
                 job.test(banks)
         except (SweepStopped, BuildError) as failure:
-            ending = Ending(job.record(failure), failure)
+            ending = Ending(job.record(ahead, failure), failure)
         else:
-            ending = Ending(job.record())
+            ending = Ending(job.record(ahead))
         if tracking:
             tracking.publish(ending.run)
     return ending

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 
 import pytest
 
@@ -33,6 +34,7 @@ def name_of(page):
 def small(tmp_path, server, monkeypatch):
     """Makes a command small and scripted, in a folder that holds the files that the docs speak of."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
     write_benchmarks(tmp_path / "data")
     write_problems(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")

@@ -58,10 +58,10 @@ class Part(Settings):
                 raise ValueError(f"this config has no {cls.__name__.lower()} here to take: {', '.join(data)}")
             return handler(data)
         settings = dict(data)
-        name = settings.pop("_target_")
+        name = str(settings.pop("_target_"))
         try:
             target = pkgutil.resolve_name(name)
-        except (ImportError, AttributeError) as error:
+        except (ImportError, AttributeError, ValueError) as error:
             raise ValueError(f"cannot import _target_ {name}: {error}") from error
         if not (isinstance(target, type) and issubclass(target, cls)):
             raise ValueError(f"_target_ {name} is not a subclass of {cls.__module__}.{cls.__name__}")

@@ -7,6 +7,7 @@ from musexp.config.describe import as_plain, code_digest, flat_settings
 from musexp.config.schema import Config
 from musexp.core.errors import MusexpError
 from musexp.core.hashing import fingerprint
+from musexp.core.usage import Usage
 from musexp.memory.bank import Bank
 from musexp.models.calls import Budget
 from musexp.pipeline import summary
@@ -77,7 +78,7 @@ class Job:
             plan = plan_bank(method, problems, self._config, workspace, online_run=blueprint.id)
             self._banks.append(publish_bank(plan, bank, lab, self._labs, workspace, start))
 
-    def record(self, failure: MusexpError | None = None) -> Run:
+    def record(self, ahead: Sequence[Usage], failure: MusexpError | None = None) -> Run:
         blueprint, config = self._blueprint, self._config
         predictions = self._evaluation.predictions(f"Not reached: {failure or 'an earlier problem errored.'}")
         errors = [str(failure)] if failure else [each.error for each in predictions if each.error]
@@ -92,7 +93,7 @@ class Job:
             versions=library_versions() | {"scorer": str(scorer.VERSION), "code": code_digest(config)},
             **summary.describe_setup(config),
             **summary.describe_outcomes(config, predictions),
-            **summary.describe_work(self._labs, self._reused),
+            **summary.describe_work(self._labs, self._reused, ahead),
         )
         summary.warn_of_doubts(config, results)
         return write_run(

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -56,14 +56,14 @@ def describe_outcomes(config: Config, predictions: Sequence[Prediction]) -> dict
     }
 
 
-def describe_work(labs: Labs, reused: Sequence[Manifest]) -> dict[str, Any]:
+def describe_work(labs: Labs, reused: Sequence[Manifest], ahead: Sequence[Usage]) -> dict[str, Any]:
     """`reused` are the banks that this job did not build. Their calls count as replayed."""
     replayed = [
         usage.model_copy(update={"made": 0, "cached": usage.made + usage.cached})
         for manifest in reused
         for usage in manifest.usage
     ]
-    usage: list[Usage] = [*replayed, *labs.usage()]
+    usage: list[Usage] = [*replayed, *_with_calls_made_ahead(labs.usage(), ahead)]
     losses: dict[str, Loss] = {}
     for each in (*(manifest.malformed for manifest in reused), *(lab.stages.losses for lab in labs.opened)):
         for stage, loss in each.items():
@@ -102,6 +102,17 @@ def warn_of_doubts(config: Config, results: Results) -> None:
             results.outcomes["truncated"],
             results.n,
         )
+
+
+def _with_calls_made_ahead(own: Sequence[Usage], ahead: Sequence[Usage]) -> Iterator[Usage]:
+    """A job finds its devices' calls in the store, but they are its own."""
+    made: Counter[tuple[str, str]] = Counter()
+    for usage in ahead:
+        made[usage.phase, usage.role] += usage.made
+    for usage in own:
+        moved = min(usage.cached, made[usage.phase, usage.role])
+        made[usage.phase, usage.role] -= moved
+        yield usage.model_copy(update={"made": usage.made + moved, "cached": usage.cached - moved})
 
 
 def _by_category(scored: Sequence[Prediction]) -> dict[str, dict[str, Tally]]:

@@ -1,7 +1,9 @@
-"""Hands a command's jobs to a Hydra launcher."""
+"""Runs a command's jobs, here or through a Hydra launcher."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 
 from hydra._internal.callbacks import Callbacks
@@ -31,29 +33,18 @@ def run_sweep(
     first = command.jobs[0]
     workspace = session.workspace(first.config.workspace)
     folder = workspace.sweeps / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{time.time_ns() % 10**9:09d}"
-    _check_launcher(composer, command)
-    hydra_overrides = [f"hydra.sweep.dir={quoted(folder)}", *command.hydra_overrides]
-    master = composer.compose([*composer.spell_out(first.overrides), *hydra_overrides], RunMode.MULTIRUN)
-    choice = master.hydra.runtime.choices["hydra/launcher"]
-    task = Task(
-        sweep_folder=folder,
-        config_folders=composer.folders,
-        build_only=build_only,
-        session=session if choice == "basic" else None,
-        gpu_shares=_divide_gpus(master.hydra.launcher) if choice == "gpu_per_job" else (),
-    )
-    launcher = Plugins.instance().instantiate_launcher(
-        hydra_context=HydraContext(composer.loader, Callbacks(master)), task_function=task, config=master
-    )
+    task = Task(sweep_folder=folder, config_folders=composer.folders, build_only=build_only, session=session)
+    # Hydra composes each job again, which is spared where nothing can have changed Hydra's own settings.
+    launch = _launcher(composer, command, task) if command.hydra_overrides or composer.folders else None
     jobs = tuple(Job(overrides=job.overrides, varied=job.varied) for job in command.jobs)
     plan = Plan(command=typed, experiment=command.experiment, report=as_plain(command.report), jobs=jobs)
     sweep = Sweep.create(folder, plan)
 
-    overrides = [composer.spell_out(job.overrides) for job in command.jobs]
-    if task.session:
-        _raise_unrecorded(launcher.launch(overrides, initial_job_idx=0))
+    if launch:
+        launch(sweep)
     else:
-        _launch_elsewhere(launcher, overrides, sweep)
+        for number, job in enumerate(command.jobs):
+            task.run(number, job.config)
     if len(jobs) > 1 and first.config.logger and (runs := runs_of(sweep)):
         first.config.logger.summarise(session.pool, workspace, sweep, runs)
     return sweep
@@ -62,6 +53,23 @@ def run_sweep(
 def runs_of(sweep: Sweep) -> list[Run]:
     ids = dict.fromkeys(job.run for job in sweep.jobs if job.run)
     return [Run.open(sweep.folder.parents[1] / "runs" / run_id) for run_id in ids]
+
+
+def _launcher(composer: Composer, command: Command, task: Task) -> Callable[[Sweep], None]:
+    _check_launcher(composer, command)
+    overrides = [composer.spell_out(job.overrides) for job in command.jobs]
+    hydra_overrides = [f"hydra.sweep.dir={quoted(task.sweep_folder)}", *command.hydra_overrides]
+    master = composer.compose([*overrides[0], *hydra_overrides], RunMode.MULTIRUN)
+    choice = master.hydra.runtime.choices["hydra/launcher"]
+    if choice != "basic":
+        shares = _divide_gpus(master.hydra.launcher) if choice == "gpu_per_job" else ()
+        task = replace(task, session=None, gpu_shares=shares)
+    launcher = Plugins.instance().instantiate_launcher(
+        hydra_context=HydraContext(composer.loader, Callbacks(master)), task_function=task, config=master
+    )
+    if task.session:
+        return lambda sweep: _raise_unrecorded(launcher.launch(overrides, initial_job_idx=0))
+    return partial(_launch_elsewhere, launcher, overrides)
 
 
 def _check_launcher(composer: Composer, command: Command) -> None:

@@ -26,6 +26,7 @@ from musexp.config.checking import validate
 from musexp.config.describe import as_plain
 from musexp.config.schema import Config
 from musexp.core.errors import BudgetSpent, MusexpError
+from musexp.core.usage import Usage
 from musexp.memory.bank import Bank
 from musexp.memory.stages import Stages
 from musexp.models.calls import Budget
@@ -52,15 +53,15 @@ _LONGEST_WAIT = timedelta(days=30)
 """Of one process for the others, whose share of a stage may take hours longer. One that dies ends them all at once."""
 
 
-def work_ahead(blueprint: Blueprint, open_budget: Callable[[], Budget | None], test: bool) -> None:
-    """Stores the calls of the job's missing banks and, with `test`, of its test pass."""
+def work_ahead(blueprint: Blueprint, open_budget: Callable[[], Budget | None], test: bool) -> list[Usage]:
+    """Stores the calls of the job's missing banks and, with `test`, of its test pass. Returns what the devices used."""
     config = blueprint.config
     if test and config.online:
         log.warning("An online run learns in order, so its test pass is not shared among devices.")
     missing = frozenset(plan.id for plan in blueprint.banks if not plan.exists)
     test = test and not config.online and standing_of(blueprint) != "complete"
     if not (missing or test):
-        return
+        return []
     order = _Order(as_plain(config), gpus.divide(gpus.visible_gpus(), config.devices), open_budget, missing, test)
     # Fabric only starts and joins the processes, so it is kept off the GPUs, and off Slurm's ranks.
     strategy = DDPStrategy(start_method="spawn", timeout=_LONGEST_WAIT, cluster_environment=LightningEnvironment())
@@ -75,10 +76,12 @@ def work_ahead(blueprint: Blueprint, open_budget: Callable[[], Budget | None], t
         multiprocessing.set_start_method("spawn", force=True)
     with env_override(on_this_machine):
         # Bound here, as Fabric takes its own arguments apart in search of tensors.
-        failure = Fabric(accelerator="cpu", devices=config.devices, strategy=strategy).launch(partial(_serve, order))
+        fabric = Fabric(accelerator="cpu", devices=config.devices, strategy=strategy)
+        failure, usage = fabric.launch(partial(_serve, order))
     # The job meets a spent budget at its own first new call, and then records what was finished.
     if failure and not isinstance(failure, BudgetSpent):
         raise failure
+    return usage
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,8 @@ class _Team:
     rank: int
     size: int
     failure: MusexpError | None = None
+    usage: Sequence[Usage] = ()
+    """This process's own."""
 
     def share(self, items: Sequence[T]) -> Sequence[T]:
         return items[self.rank :: self.size]
@@ -106,6 +111,11 @@ class _Team:
             all_gather_object(reports, failure)
             self.failure = next(filter(None, reports), None)
         return self.failure
+
+    def all_usage(self) -> list[Usage]:
+        reports: list[Sequence[Usage]] = [()] * self.size
+        all_gather_object(reports, self.usage)
+        return [usage for report in reports for usage in report]
 
     async def wait(self) -> None:
         if failure := await asyncio.to_thread(self.meet):
@@ -136,7 +146,7 @@ class _SharedStages(Stages):
         return results
 
 
-def _serve(order: _Order, fabric: Fabric) -> MusexpError | None:
+def _serve(order: _Order, fabric: Fabric) -> tuple[MusexpError | None, list[Usage]]:
     team = _Team(fabric.global_rank, fabric.world_size)
     gpus.use_only(order.gpus[team.rank])
     show_log()
@@ -145,8 +155,8 @@ def _serve(order: _Order, fabric: Fabric) -> MusexpError | None:
         with interruptible(lambda number: os._exit(128 + number)), Session() as session:
             _do_share(order, team, session)
     except MusexpError as failure:
-        return team.meet(failure)
-    return team.meet()
+        return team.meet(failure), team.all_usage()
+    return team.meet(), team.all_usage()
 
 
 def _do_share(order: _Order, team: _Team, session: Session) -> None:
@@ -157,12 +167,14 @@ def _do_share(order: _Order, team: _Team, session: Session) -> None:
         from musexp.runners.runner import Runner
 
         runner = Runner(session.loop, blueprint.workspace.root, ())
-        labs = Labs(config, session, budget, runner.observe)
-        runner.build(_build_and_test(blueprint, order, team, labs))
+        labs, drive = Labs(config, session, budget, runner.observe), runner.build
     else:
-        labs = Labs(config, session, budget)
-        session.loop.run(_build_and_test(blueprint, order, team, labs))
-    log.info("Device %d of %d made %d calls.", team.rank + 1, team.size, sum(usage.made for usage in labs.usage()))
+        labs, drive = Labs(config, session, budget), session.loop.run
+    try:
+        drive(_build_and_test(blueprint, order, team, labs))
+    finally:
+        team.usage = labs.usage()
+    log.info("Device %d of %d made %d calls.", team.rank + 1, team.size, sum(usage.made for usage in team.usage))
 
 
 async def _build_and_test(blueprint: Blueprint, order: _Order, team: _Team, labs: Labs) -> None:

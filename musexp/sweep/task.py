@@ -36,13 +36,15 @@ class Task:
     build_only: bool
     session: Session | None
     """None where jobs run in other processes."""
-    gpu_shares: tuple[str, ...]
+    gpu_shares: tuple[str, ...] = ()
     """If there are any, each of the launcher's processes takes one."""
 
     def __call__(self, composed: DictConfig) -> None:
+        self.run(HydraConfig.get().job.num, composed)
+
+    def run(self, number: int, config: Config | DictConfig) -> None:
         """Records how the job ended, since Hydra would show only the first job's traceback."""
-        sweep, number = Sweep.open(self.sweep_folder), HydraConfig.get().job.num
-        brake = Brake(self.sweep_folder)
+        sweep, brake = Sweep.open(self.sweep_folder), Brake(self.sweep_folder)
         if brake.holds:
             return
         if self.gpu_shares:
@@ -54,7 +56,7 @@ class Task:
         make_importable(self.config_folders)
         failure: MusexpError | None
         try:
-            ending = self._work(check_config(composed), session, name)
+            ending = self._work(config if isinstance(config, Config) else check_config(config), session, name)
         except MusexpError as refusal:
             failure = refusal
             sweep.record(number, status="failed", error=str(failure))
@@ -71,13 +73,14 @@ class Task:
     def _work(self, config: Config, session: Session, name: str) -> Ending | None:
         """A job that only builds has no run to end."""
         open_budget = partial(_open_budget, config.budget, self.sweep_folder, elsewhere=self.session is None)
+        ahead = []
         if config.devices > 1:
             from musexp.sweep.shards import work_ahead
 
-            work_ahead(_blueprint(config, session), open_budget, test=not self.build_only)
+            ahead = work_ahead(_blueprint(config, session), open_budget, test=not self.build_only)
         budget = open_budget()
         if not self.build_only:
-            return run_experiment(config, session, budget, name, self.sweep_folder.name)
+            return run_experiment(config, session, budget, name, self.sweep_folder.name, ahead)
 
         from musexp.runners.runner import Runner
 

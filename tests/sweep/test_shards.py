@@ -28,7 +28,7 @@ def test_two_processes_share_an_odd_number_of_problems_on_a_local_model(musexp, 
     shared, alone = musexp(*typed, "devices=2"), musexp(*typed, workspace="alone")
 
     assert made_by_devices(shared) == [4, 3]
-    assert (shared.results.n, shared.results.calls.made, shared.results.calls.cached) == (7, 0, 7)
+    assert (shared.results.n, shared.results.calls.made, shared.results.calls.cached) == (7, 7, 0)
     assert shared.results.id == alone.results.id
     assert shared.run.predictions == alone.run.predictions
     assert len({each.episode.answer for each in shared.run.predictions}) == 7
@@ -45,7 +45,7 @@ def test_a_build_is_shared_too_and_resumes_after_a_spent_budget(musexp):
 
     shared = musexp(*typed, "devices=2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
     assert min(made_by_devices(shared)) > 0
-    assert shared.results.calls.made == 0
+    assert shared.results.calls.made == len(shared.requests)
     assert sorted(map(json.dumps, stopped.requests + shared.requests)) == sorted(map(json.dumps, alone.requests))
     assert shared.bank.manifest.digests == alone.bank.manifest.digests
     assert shared.run.predictions == alone.run.predictions
