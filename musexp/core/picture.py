@@ -82,6 +82,10 @@ class Picture(ABC):
         """The result of `edit`, named by `recipe`, which must say all that `edit` does."""
         return DerivedPicture(self, recipe, size, edit)
 
+    def cropped(self, box: tuple[int, int, int, int]) -> "Picture":
+        """The part within left, top, right and bottom."""
+        return CroppedPicture(self, box)
+
     def capped(self, max_pixels: int | None) -> "Picture":
         """This picture, shrunk to at most `max_pixels` if it is larger."""
         width, height = self.size
@@ -175,6 +179,16 @@ class DerivedPicture(Picture):
     def preview(self, longest_edge: int) -> bytes:
         # By an episode's end the parent's pixels are seldom still kept, while what was sent is.
         return Picture.from_bytes(self.encode()[1]).preview(longest_edge)
+
+
+class CroppedPicture(DerivedPicture):
+    def __init__(self, parent: Picture, box: tuple[int, int, int, int]) -> None:
+        left, top, right, bottom = box
+        super().__init__(parent, ["crop", box], (right - left, bottom - top), lambda image: image.crop(box))
+
+    def open(self) -> Image.Image:
+        # A crop leaves its parent's pixels alone, so they need no copy.
+        return self._edit(_decoded(self._parent))
 
 
 class ShrunkPicture(DerivedPicture):

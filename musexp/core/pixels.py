@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 from contextlib import suppress
 
 import numpy as np
@@ -62,7 +63,8 @@ def compress(image: Image.Image) -> tuple[str, bytes]:
     exact = image.width * image.height <= LOSSLESS_PIXELS or image.getcolors(DRAWING_COLOURS) is not None
     only_png = max(image.size) > JPEG_LONGEST_EDGE
     if exact or only_png:
-        data = save(image, "PNG", compress_level=3)
+        # On photos, run-length matching alone is twice as quick as a full search, and no larger.
+        data = save(image, "PNG", compress_type=zlib.Z_RLE)
         if only_png or len(data) <= MAX_SENT_BYTES:
             return "image/png", data
     for quality in JPEG_QUALITIES:

@@ -1,8 +1,10 @@
 """Every model call passes through here, to be stored, limited and counted."""
 
 import asyncio
+import os
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
@@ -12,6 +14,7 @@ from musexp.core.chat import Message, Reply, Request
 from musexp.core.concurrency import SingleFlight
 from musexp.core.errors import MalformedReply, SweepStopped
 from musexp.core.hashing import derive_seed, fingerprint
+from musexp.core.picture import DerivedPicture, Picture
 from musexp.core.usage import Usage
 from musexp.models.backbone import Backbone, Client, Price
 from musexp.store.shelf import Shelf
@@ -21,6 +24,8 @@ ATTEMPTS = 3
 
 # These settings shape requests, and reach a call's key through the request.
 _APPLIED_BY_CALLERS = {"temperature", "max_tokens", "boxes", "max_images", "context_tokens"}
+# Apart from the default threads, on which calls that hold a slot store their replies.
+_PICTURE_THREADS = ThreadPoolExecutor(min(8, os.cpu_count() or 1), thread_name_prefix="pictures")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
@@ -61,9 +66,16 @@ class Switchboard:
         self._flights: SingleFlight[Reply] = SingleFlight()
         self._stopped: SweepStopped | None = None
 
-    async def reply(self, key: str, make: Callable[[], Awaitable[Reply]], price: Price | None) -> Reply:
+    async def reply(
+        self, key: str, make: Callable[[], Awaitable[Reply]], price: Price | None, pictures: Sequence[Picture] = ()
+    ) -> Reply:
+        """A new call's edited `pictures` are made before it takes a slot, which would otherwise stand idle."""
+
         async def find_or_make() -> Reply:
             stored = await asyncio.to_thread(self._calls.get, key)
+            for picture in () if stored else pictures:
+                if isinstance(picture, DerivedPicture):
+                    await asyncio.wrap_future(_PICTURE_THREADS.submit(picture.encode))
             return Reply.model_validate_json(stored or await self._make(key, make, price))
 
         return await self._flights.run(key, find_or_make)
@@ -125,7 +137,8 @@ class Model:
             self._made += 1
             return reply
 
-        reply = await self._switchboard.reply(key, make, self.backbone.price)
+        pictures = [picture for message in request.messages for picture in message.pictures]
+        reply = await self._switchboard.reply(key, make, self.backbone.price, pictures)
         self._tokens[key] = reply.input_tokens, reply.output_tokens
         return reply
 

@@ -85,4 +85,4 @@ class ZoomRegion(TypedTool):
 def _cut(picture: Picture, box: Box) -> Picture:
     if max(box.size) > MAX_ASPECT * min(box.size):
         raise BadCall(f"The box is too thin to show. Make it at most {MAX_ASPECT} times as long as it is wide.")
-    return picture.derive(["crop", box], box.size, lambda image: image.crop(box))
+    return picture.cropped(box)
