@@ -51,9 +51,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def program_name() -> list[str]:
     """What starts this musexp again. After `scripts/run`, the shell finds no `musexp`, or another one."""
+    if script := os.environ.get("MUSEXP_PROGRAM"):
+        return [script]
     found = shutil.which("musexp")
     if found and Path(found).parent == Path(sys.executable).parent:
         return ["musexp"]
+    if Path(sys.argv[0]).name == "musexp":
+        return sys.argv[:1]
     return sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
 
 
