@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from musexp.core.errors import WriteFailed
 
@@ -39,11 +40,18 @@ def draft_of(path: Path) -> Iterator[Path]:
                 draft.unlink()
 
 
-def write_durably(path: Path, data: bytes) -> None:
+@contextmanager
+def open_durably(path: Path) -> Iterator[BinaryIO]:
+    """A file to write, which is on the disk when the block ends."""
     with path.open("wb") as file:
-        file.write(data)
+        yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    with open_durably(path) as file:
+        file.write(data)
 
 
 def replace_file(path: Path, data: bytes) -> None:

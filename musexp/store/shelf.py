@@ -4,7 +4,7 @@ A new value is a loose file, published atomically. Loose files are gathered into
 a million values take about a thousand files. Every value carries a checksum.
 
     loose/<key>    checksum, value
-    packs/<name>   a count, that many index rows, then the loose files' bytes
+    packs/<name>   a count, that many index rows, then the loose files' bytes where the rows say
 """
 
 import asyncio
@@ -18,12 +18,13 @@ import time
 import uuid
 import zlib
 from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from musexp.core.concurrency import SingleFlight
-from musexp.store.files import create_file, replace_file
+from musexp.store.files import create_file, draft_of, open_durably, replace_file
 
 log = logging.getLogger(__name__)
 
@@ -100,13 +101,20 @@ class Shelf:
             keys = list(filter(_KEY.fullmatch, _names_in(self.root / "loose")))
             if len(keys) < self._pack_size:
                 return
-            intact = {key: copy for key in keys for copy in self._loose(key) if _is_intact(key, copy)}
-            self._packs.refresh()
-            self._packs.write(
-                {key: copy for key, copy in intact.items() if _first_intact(key, self._packs.find(key)) is None}
-            )
-            for key in intact:
+            with self._packs.writer(room=len(keys)) as add:
+                gathered = [key for key in keys if self._gather(key, add)]
+            for key in gathered:
                 (self.root / "loose" / key).unlink(missing_ok=True)
+
+    def _gather(self, key: str, add: Callable[[str, bytes], None]) -> bool:
+        """Adds a key's loose copy to a pack, unless one has it already. False if there is no intact copy."""
+        loose = self._loose(key)
+        if _first_intact(key, loose) is None:
+            return False
+        self._packs.refresh()
+        if _first_intact(key, self._packs.find(key)) is None:
+            add(key, *loose)
+        return True
 
 
 class _Packs:
@@ -150,14 +158,19 @@ class _Packs:
                 self._paths += fresh
                 self._names |= names
 
-    def write(self, sealed: dict[str, bytes]) -> None:
-        if not sealed:
-            return
-        index = np.empty(len(sealed), _ROW)
-        index["key"], index["length"] = list(sealed), [len(value) for value in sealed.values()]
-        index["start"] = _COUNT_BYTES + index.nbytes + index["length"].cumsum() - index["length"]
-        data = b"".join([len(index).to_bytes(_COUNT_BYTES, "little"), index.tobytes(), *sealed.values()])
-        replace_file(self._folder / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.pack", data)
+    @contextmanager
+    def writer(self, room: int) -> Iterator[Callable[[str, bytes], None]]:
+        """Takes up to `room` copies for a new pack, one at a time, so that they are never all in memory."""
+        path = self._folder / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.pack"
+        rows: list[tuple[str, int, int]] = []
+        with draft_of(path) as draft:
+            with open_durably(draft) as file:
+                file.seek(_COUNT_BYTES + room * _ROW.itemsize)
+                yield lambda key, copy: rows.append((key, file.tell(), file.write(copy)))
+                file.seek(0)
+                file.write(len(rows).to_bytes(_COUNT_BYTES, "little") + np.array(rows, _ROW).tobytes())
+            if rows:
+                draft.replace(path)
 
 
 def _read_index(path: Path) -> np.ndarray:

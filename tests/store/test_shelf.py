@@ -2,6 +2,7 @@ import asyncio
 import errno
 import multiprocessing
 import os
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -43,6 +44,28 @@ def test_many_values_take_few_files_and_an_earlier_reader_finds_them(tmp_path):
         writer.put(key, key.encode())
     assert len(contents(tmp_path)) < 45
     assert [reader.get(key) for key in KEYS] == [key.encode() for key in KEYS]
+
+
+def test_packing_holds_few_values_in_memory_at_a_time(tmp_path):
+    shelf, value = Shelf(tmp_path, pack_size=64), bytes(100_000)
+    tracemalloc.start()
+    try:
+        for key in KEYS[:80]:
+            shelf.put(key, value)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert any((tmp_path / "packs").iterdir())
+    assert peak < 16 * len(value)
+
+
+def test_a_pack_is_whole_though_a_damaged_value_is_left_out_of_it(tmp_path):
+    for key in KEYS[:7]:
+        Shelf(tmp_path).put(key, key.encode())
+    (tmp_path / "loose" / KEY).write_bytes(b"damaged")
+    Shelf(tmp_path, pack_size=8).put(KEYS[7], KEYS[7].encode())
+    assert [path.name for path in (tmp_path / "loose").iterdir()] == [KEY]
+    assert [Shelf(tmp_path).get(key) for key in KEYS[:8]] == [None, *(key.encode() for key in KEYS[1:8])]
 
 
 def test_the_first_writer_still_wins_once_its_value_is_packed(tmp_path):
