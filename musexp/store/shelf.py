@@ -111,6 +111,7 @@ class Shelf:
         loose = self._loose(key)
         if _first_intact(key, loose) is None:
             return False
+        # After each read, as in `get`: another packer may have just packed an older copy.
         self._packs.refresh()
         if _first_intact(key, self._packs.find(key)) is None:
             add(key, *loose)
